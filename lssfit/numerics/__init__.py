@@ -1,0 +1,1 @@
+"""Jets, special functions and structured linear algebra. Nothing here knows about models."""

@@ -1,0 +1,55 @@
+"""Array types, and the decorator that compiles a kernel."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Codes: TypeAlias = NDArray[np.int32]
+Indices: TypeAlias = NDArray[np.intp]
+Mask: TypeAlias = NDArray[np.bool_]
+# A float, an array or a jet. NumPy's stubs cannot describe a ufunc applied to a jet.
+Number: TypeAlias = Any
+
+# Read-only inputs accept writable arrays too, so each kernel is compiled exactly once.
+VECTOR = numba.types.Array(numba.float64, 1, "C", readonly=True)
+MATRIX = numba.types.Array(numba.float64, 2, "C", readonly=True)
+CODES = numba.types.Array(numba.int32, 1, "C", readonly=True)
+OUT_VECTOR = numba.float64[::1]
+OUT_MATRIX = numba.float64[:, ::1]
+INDEX = numba.intp
+
+Kernel: TypeAlias = Callable[..., Any]
+
+
+def kernel(*arguments: object) -> Callable[[Kernel], Kernel]:
+    """Compiles a function at import and caches the code on disk.
+
+    numba's cache notices edits to one file only, so a kernel may call only helpers from its own module.
+    """
+
+    def compile_(function: Kernel) -> Kernel:
+        options = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract"}}
+        try:
+            return numba.njit(arguments, cache=True, **options)(function)
+        except RuntimeError:  # No folder is writable.
+            return numba.njit(arguments, **options)(function)
+
+    return compile_
+
+
+def inlined(function: Kernel) -> Kernel:
+    """A helper that is compiled into each kernel that calls it."""
+    return numba.njit(inline="always")(function)
+
+
+def spread(*values: Number) -> list[Floats]:
+    """The values as contiguous float arrays of one shape, with at least one axis."""
+    shape = np.broadcast(*values).shape or (1,)
+    return [
+        np.ascontiguousarray(value, dtype=float) if np.shape(value) == shape else np.full(shape, value, dtype=float)
+        for value in values
+    ]

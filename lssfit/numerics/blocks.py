@@ -1,0 +1,202 @@
+"""Blocks of a design matrix that keep their structure, and their weighted cross-products.
+
+Each operation covers the rows from `start` on, as many as its row vector has, and adds to its output.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lssfit.numerics.arrays import (
+    CODES,
+    INDEX,
+    MATRIX,
+    OUT_MATRIX,
+    OUT_VECTOR,
+    VECTOR,
+    Codes,
+    Floats,
+    inlined,
+    kernel,
+)
+
+_BLAS_COLUMNS = 48  # From this width BLAS beats the tiled kernel.
+_TILE_ROWS = 512
+
+Quad = tuple[float, float, float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Dense:
+    columns: Floats  # (size, rows)
+
+    @property
+    def size(self) -> int:
+        return len(self.columns)
+
+    def multiply(self, coefficients: Floats, start: int, out: Floats) -> None:
+        _dense_multiply(self.columns, coefficients, start, out)
+
+    def project(self, weights: Floats, start: int, out: Floats) -> None:
+        out += self.columns[:, start : start + weights.size] @ weights
+
+
+@dataclass(frozen=True, eq=False)
+class Banded:
+    """Rows whose non-zeros are adjacent: four for a cubic B-spline, one for a random effect."""
+
+    first: Codes  # (rows,) the column of each row's first non-zero
+    values: Floats  # (rows, band)
+    size: int
+
+    def multiply(self, coefficients: Floats, start: int, out: Floats) -> None:
+        _banded_multiply(self.first, self.values, coefficients, start, out)
+
+    def project(self, weights: Floats, start: int, out: Floats) -> None:
+        _banded_project(self.first, self.values, weights, start, out)
+
+
+Block = Dense | Banded
+
+
+@dataclass(frozen=True, eq=False)
+class Penalised:
+    """A block with coordinates in which its penalty is a plain sum of squares."""
+
+    block: Banded
+    transform: Floats | None  # from the penalised coordinates to the block's coefficients; None if they are the same
+    mass: Floats  # each coordinate's sum of squares over the rows
+    df: float | None = None  # None to choose it from the data
+
+
+def add_cross(a: Block, b: Block, weights: Floats, start: int, out: Floats, top: int, left: int) -> None:
+    """Adds A'WB to `out` with its corner at (top, left). If only one block is banded, it must be `a`."""
+    if isinstance(b, Banded):
+        assert isinstance(a, Banded)
+        _banded_banded(a.first, a.values, b.first, b.values, weights, start, out, top, left)
+    elif isinstance(a, Banded):
+        _banded_dense(a.first, a.values, b.columns, weights, start, out, top, left)
+    elif min(a.size, b.size) < _BLAS_COLUMNS:
+        _dense_dense(a.columns, b.columns, int(a is b), weights, start, out, top, left)
+    else:
+        rows = slice(start, start + weights.size)
+        out[top : top + a.size, left : left + b.size] += (a.columns[:, rows] * weights) @ b.columns[:, rows].T
+
+
+@kernel(MATRIX, VECTOR, INDEX, OUT_VECTOR)
+def _dense_multiply(columns: Floats, coefficients: Floats, start: int, out: Floats) -> None:
+    # Not BLAS, whose rounding of a row depends on the rows around it.
+    for j in range(len(columns)):
+        column, coefficient = columns[j, start : start + out.size], coefficients[j]
+        for i in range(out.size):
+            out[i] += column[i] * coefficient
+
+
+@kernel(CODES, MATRIX, VECTOR, INDEX, OUT_VECTOR)
+def _banded_multiply(first: Codes, values: Floats, coefficients: Floats, start: int, out: Floats) -> None:
+    first, values = first[start:], values[start:]
+    for i in range(out.size):
+        total = 0.0
+        for k in range(values.shape[1]):
+            total += values[i, k] * coefficients[np.uintp(first[i] + k)]
+        out[i] += total
+
+
+@kernel(CODES, MATRIX, VECTOR, INDEX, OUT_VECTOR)
+def _banded_project(first: Codes, values: Floats, weights: Floats, start: int, out: Floats) -> None:
+    first, values = first[start:], values[start:]
+    for i in range(weights.size):
+        for k in range(values.shape[1]):
+            out[np.uintp(first[i] + k)] += values[i, k] * weights[i]
+
+
+@inlined
+def _quad(values: Floats, row: int) -> Quad:
+    return values[row, 0], values[row, 1], values[row, 2], values[row, 3]
+
+
+@inlined
+def _plus_scaled(total: Quad, factor: float, quad: Quad) -> Quad:
+    return (
+        total[0] + factor * quad[0],
+        total[1] + factor * quad[1],
+        total[2] + factor * quad[2],
+        total[3] + factor * quad[3],
+    )
+
+
+@kernel(CODES, MATRIX, CODES, MATRIX, VECTOR, INDEX, OUT_MATRIX, INDEX, INDEX)
+def _banded_banded(
+    first_a: Codes, a: Floats, first_b: Codes, b: Floats, weights: Floats, start: int, out: Floats, top: int, left: int
+) -> None:
+    first_a, a, first_b, b = first_a[start:], a[start:], first_b[start:], b[start:]
+    flat, stride = out.ravel(), out.shape[1]
+    if a.shape[1] == 4 and b.shape[1] == 4:  # The same sums, with bounds that the compiler can unroll.
+        for i in range(weights.size):
+            corner = (top + first_a[i]) * stride + left + first_b[i]
+            quad_a, quad_b = _quad(a, i), _plus_scaled((0.0, 0.0, 0.0, 0.0), weights[i], _quad(b, i))
+            for j in range(4):
+                cells = flat[corner + j * stride :]
+                cells[0], cells[1], cells[2], cells[3] = _plus_scaled(
+                    (cells[0], cells[1], cells[2], cells[3]), quad_a[j], quad_b
+                )
+        return
+    for i in range(weights.size):
+        corner = (top + first_a[i]) * stride + left + first_b[i]
+        for j in range(a.shape[1]):
+            for k in range(b.shape[1]):
+                flat[np.uintp(corner + j * stride + k)] += weights[i] * a[i, j] * b[i, k]
+
+
+@kernel(CODES, MATRIX, MATRIX, VECTOR, INDEX, OUT_MATRIX, INDEX, INDEX)
+def _banded_dense(
+    first: Codes, a: Floats, columns: Floats, weights: Floats, start: int, out: Floats, top: int, left: int
+) -> None:
+    first, a = first[start:], a[start:]
+    flat, stride = out.ravel(), out.shape[1]
+    for k in range(len(columns)):
+        column = columns[k, start:]
+        for i in range(weights.size):
+            corner, weighted = (top + first[i]) * stride + left + k, weights[i] * column[i]
+            if a.shape[1] == 4:
+                quad = _quad(a, i)
+                for j in range(4):
+                    flat[np.uintp(corner + j * stride)] += weighted * quad[j]
+            else:
+                for j in range(a.shape[1]):
+                    flat[np.uintp(corner + j * stride)] += weighted * a[i, j]
+
+
+@inlined
+def _four_columns(columns: Floats, first: int, start: int) -> tuple[Floats, Floats, Floats, Floats]:
+    last = len(columns) - 1
+    return (
+        columns[first, start:],
+        columns[min(first + 1, last), start:],
+        columns[min(first + 2, last), start:],
+        columns[min(first + 3, last), start:],
+    )
+
+
+@kernel(MATRIX, MATRIX, INDEX, VECTOR, INDEX, OUT_MATRIX, INDEX, INDEX)
+def _dense_dense(
+    a: Floats, b: Floats, symmetric: int, weights: Floats, start: int, out: Floats, top: int, left: int
+) -> None:
+    # Tiles of 4 × 4 sums stay in registers, over runs of rows that stay in the first-level cache.
+    for run in range(0, weights.size, _TILE_ROWS):
+        w = weights[run : run + _TILE_ROWS]
+        for j in range(0, len(a), 4):
+            a0, a1, a2, a3 = _four_columns(a, j, start + run)
+            for k in range(j if symmetric else 0, len(b), 4):
+                b0, b1, b2, b3 = _four_columns(b, k, start + run)
+                s0 = s1 = s2 = s3 = (0.0, 0.0, 0.0, 0.0)
+                for i in range(w.size):
+                    quad = (w[i] * b0[i], w[i] * b1[i], w[i] * b2[i], w[i] * b3[i])
+                    s0, s1 = _plus_scaled(s0, a0[i], quad), _plus_scaled(s1, a1[i], quad)
+                    s2, s3 = _plus_scaled(s2, a2[i], quad), _plus_scaled(s3, a3[i], quad)
+                sums = (s0, s1, s2, s3)
+                for row in range(min(4, len(a) - j)):
+                    for column in range(min(4, len(b) - k)):
+                        out[top + j + row, left + k + column] += sums[row][column]
+                        if symmetric and k > j:
+                            out[top + k + column, left + j + row] += sums[row][column]
