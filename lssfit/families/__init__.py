@@ -1,0 +1,52 @@
+"""The registry of families, under the names and parameterisations of R's gamlss.dist."""
+
+from lssfit.errors import SpecError, quoted, suggestion
+from lssfit.families.base import Family, Limit, Parameter
+from lssfit.families.box_cox import BoxCox
+from lssfit.families.counts import NegativeBinomial, Poisson
+from lssfit.families.domains import POSITIVE, REALS, UNIT
+from lssfit.families.links import IDENTITY, LOG, LOGIT
+from lssfit.families.location_scale import LocationScale, LogNormal
+from lssfit.families.positive import Gamma, InverseGaussian
+from lssfit.families.standard import Normal, PowerExponential, Student
+from lssfit.families.unit import Beta
+
+_REAL = Parameter(REALS, IDENTITY)
+_POSITIVE = Parameter(POSITIVE, LOG)
+_PROPORTION = Parameter(UNIT, LOGIT)
+
+
+def _shape(reached: float, simpler: str) -> Parameter:
+    return Parameter(POSITIVE, LOG, Limit(reached, upward=reached > 1, simpler=simpler))
+
+
+def _box_cox(suffix: str, mu: Parameter) -> list[Family]:
+    shared = {"mu": mu, "sigma": _POSITIVE, "nu": _REAL}
+    return [
+        BoxCox(f"BCCG{suffix}", shared, Normal()),
+        BoxCox(f"BCT{suffix}", {**shared, "tau": _shape(1e4, f"BCCG{suffix}")}, Student()),
+        BoxCox(f"BCPE{suffix}", {**shared, "tau": _shape(1e3, "a Box-Cox uniform distribution")}, PowerExponential()),
+    ]
+
+
+FAMILIES: dict[str, Family] = {
+    family.name: family
+    for family in (
+        LocationScale("NO", {"mu": _REAL, "sigma": _POSITIVE}, Normal()),
+        LocationScale("TF", {"mu": _REAL, "sigma": _POSITIVE, "nu": _shape(1e4, "NO")}, Student()),
+        LogNormal("LOGNO", {"mu": _REAL, "sigma": _POSITIVE}),
+        Gamma("GA", {"mu": _POSITIVE, "sigma": _POSITIVE}),
+        InverseGaussian("IG", {"mu": _POSITIVE, "sigma": _POSITIVE}),
+        *_box_cox("", Parameter(POSITIVE, IDENTITY)),
+        *_box_cox("o", _POSITIVE),
+        Beta("BE", {"mu": _PROPORTION, "sigma": _PROPORTION}),
+        Poisson("PO", {"mu": _POSITIVE}),
+        NegativeBinomial("NBI", {"mu": _POSITIVE, "sigma": _shape(1e-9, "PO")}),
+    )
+}
+
+
+def find_family(name: str) -> Family:
+    if name not in FAMILIES:
+        raise SpecError("unknown_family", f"There is no family {quoted(name)}. {suggestion(name, FAMILIES)}")
+    return FAMILIES[name]

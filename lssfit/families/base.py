@@ -1,0 +1,115 @@
+"""What a family declares."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import ClassVar, TypeAlias
+
+import numpy as np
+
+from lssfit.families.domains import Domain
+from lssfit.families.links import Link, saturated
+from lssfit.numerics.arrays import Floats, Number
+from lssfit.numerics.jets import value_of
+from lssfit.numerics.roots import increasing_root
+from lssfit.numerics.special import normal_score
+from lssfit.numerics.tails import Tails
+
+Average: TypeAlias = Callable[[Floats], float]
+Moments: TypeAlias = tuple[Floats, Floats]
+
+
+@dataclass(frozen=True)
+class Limit:
+    """An end of a parameter's range at which the family becomes a simpler one."""
+
+    reached: float  # A value that data cannot tell from the end.
+    upward: bool
+    simpler: str
+
+
+@dataclass(frozen=True)
+class Parameter:
+    domain: Domain
+    link: Link
+    limit: Limit | None = None
+
+    def at(self, eta: Number) -> Number:
+        """The parameter's value at a linear predictor, or NaN where that is outside its range."""
+        bounded = self.link is self.domain.to_line
+        theta = self.link.inverse(saturated(eta) if self.limit and bounded else eta)
+        if not bounded:
+            valid = self.domain.contains(value_of(theta))
+            if not np.all(valid):
+                return theta + np.where(valid, 0.0, np.nan)
+        return theta
+
+
+@dataclass(frozen=True)
+class Family(ABC):
+    """A distribution's mathematics. Methods take the parameters in their declared order, and broadcast.
+
+    The solver passes jets to `log_density`, which is how it gets derivatives. Every `y` is inside the support.
+    """
+
+    name: str
+    parameters: Mapping[str, Parameter]
+
+    support: ClassVar[Domain]
+
+    @abstractmethod
+    def log_density(self, y: Floats, *theta: Number) -> Number: ...
+
+    @abstractmethod
+    def log_tails(self, y: Floats, *theta: Floats) -> Tails:
+        """log P(Y ≤ y) and log P(Y > y). Each is accurate where it is the smaller."""
+
+    @abstractmethod
+    def moments(self, *theta: Floats) -> Moments:
+        """The mean and the variance; NaN where one does not exist."""
+
+    @abstractmethod
+    def start(self, y: Floats, mu: Floats, average: Average) -> tuple[float, ...]:
+        """Starting values for the parameters after mu, given a rough fit of mu."""
+
+    def rough_mu(self, y: Floats, average: Average) -> Floats:
+        """What each row alone suggests for mu."""
+        return y
+
+    def quantile(self, p: Floats, *theta: Floats) -> Floats:
+        mean, variance = self.moments(*theta)
+        return invert(self.support, lambda y: self.tails_anywhere(y, *theta), p, mean, np.sqrt(variance))
+
+    def tails_anywhere(self, y: Floats, *theta: Floats) -> Tails:
+        """`log_tails` at any number, in the support or not."""
+        support = self.support
+        y = np.floor(y) if support.whole else y
+        below, above = y <= support.lower, y >= support.upper
+        if not (below | above).any():
+            return self.log_tails(y, *theta)
+        lower, upper = self.log_tails(np.where(below | above, support.to_line.inverse(0.0), y), *theta)
+        return np.where(below, -np.inf, np.where(above, 0, lower)), np.where(below, 0, np.where(above, -np.inf, upper))
+
+    def rounded(self, width: float) -> Family:
+        """The family with any cusp rounded off over `width` standard deviations, for the solver to climb."""
+        return self
+
+    def cusp(self, *theta: Number) -> tuple[Number, Number] | None:
+        """How far each row has a cusp (0 to 1), and mu's expected information, which replaces the observed there."""
+        return None
+
+
+def invert(support: Domain, log_tails: Callable[[Floats], Tails], p: Floats, centre: Floats, scale: Floats) -> Floats:
+    """Quantiles by root finding, starting from a rough centre and scale."""
+    line = support.to_line
+    middle = line.apply(centre)
+    width = np.abs(line.apply(centre + np.minimum(scale, (support.upper - centre) / 2)) - middle)
+    score = normal_score(np.log(p), np.log1p(-p))
+    # The slack keeps a count whose cdf equals p from being passed over by rounding.
+    target = score - 1e-12 if support.whole else score
+    guess = middle + score * width
+    return line.inverse(
+        increasing_root(lambda t: normal_score(*log_tails(line.inverse(t))) - target, guess, width, whole=support.whole)
+    )

@@ -1,0 +1,103 @@
+"""Box-Cox families: ((y / mu)^nu − 1) / (nu sigma) is a standard variable, truncated so that y is positive."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lssfit.families.base import Average, Family, Moments
+from lssfit.families.domains import POSITIVE
+from lssfit.families.location_scale import starting_scale
+from lssfit.families.standard import Standard
+from lssfit.numerics.arrays import Floats, Number, spread
+from lssfit.numerics.jets import Jet, compose, value_of
+from lssfit.numerics.quadrature import exponential_moments
+from lssfit.numerics.special import exprel, log_complement
+from lssfit.numerics.tails import Tails
+
+_LOG_ROUNDING = -37.0
+# Nearer the truncation point than this, a difference of two tails has lost its digits and the density is level.
+_SLIVER = 1e-5
+
+
+@dataclass(frozen=True)
+class BoxCox(Family):
+    standard: Standard
+
+    support = POSITIVE
+
+    def log_density(self, y: Floats, mu: Number, sigma: Number, nu: Number, *shape: Number) -> Number:
+        log_y = np.log(y)
+        untruncated = self._log_ratio_density(log_y - np.log(mu), sigma, nu, *shape)
+        return untruncated - log_y - self._log_kept(sigma * nu, *shape)
+
+    def _log_ratio_density(self, log_ratio: Number, sigma: Number, nu: Number, *shape: Number) -> Number:
+        """The density of log(y / mu), but for the truncation."""
+        power = nu * log_ratio
+        return self.standard.log_density(log_ratio * exprel(power) / sigma, *shape) + (power - np.log(sigma))
+
+    def _log_kept(self, skew: Number, *shape: Number) -> Number:
+        """The log of the standard variable's mass inside the truncation point, 1 / |sigma nu|."""
+        arguments = (skew, *shape)
+        if not any(isinstance(argument, Jet) for argument in arguments):
+            return np.log1p(-np.exp(self.standard.log_tail(1 / np.abs(skew), *shape)))
+        signed, *shapes = spread(*map(value_of, arguments))
+        edge = 1 / np.abs(signed)
+        matters = self.standard.log_density(edge, *shapes) + np.log1p(edge) > _LOG_ROUNDING
+        if not matters.any():
+            return 0.0
+        vary_shape = any(isinstance(value, Jet) for value in shape)
+        tail = self.standard.tail_jet(edge[matters], *(value[matters] for value in shapes), vary_shape=vary_shape)
+        local_edge = np.sign(signed[matters]) / Jet.variable(signed[matters], 0)
+        local_shape = [Jet.variable(0.0, 1)] if vary_shape else []
+        kept = np.log1p(-compose(tail, [local_edge, *local_shape]))
+        return compose(kept.scattered(matters), arguments)
+
+    def log_tails(self, y: Floats, mu: Floats, sigma: Floats, nu: Floats, *shape: Floats) -> Tails:
+        # With w = ±z, the truncation is always at w = −edge.
+        log_ratio, edge = np.log(y / mu), 1 / np.abs(sigma * nu)
+        flipped = nu < 0
+        w = np.where(flipped, -log_ratio, log_ratio) * exprel(nu * log_ratio) / sigma
+        below, above = self.standard.log_tails(w, *shape)
+        cut = self.standard.log_tail(edge, *shape)
+        excess = np.where(cut == -np.inf, np.inf, below - cut)
+        between = below + log_complement(-excess)
+        sliver = excess < _SLIVER
+        if sliver.any():
+            log_gap = np.log(edge) + nu * log_ratio
+            level = self.standard.log_density(edge - np.exp(log_gap) / 2, *shape)
+            between = np.where(sliver, log_gap + level, between)
+        kept = np.log1p(-np.exp(cut))
+        return np.where(flipped, above, between) - kept, np.where(flipped, between, above) - kept
+
+    def quantile(self, p: Floats, mu: Floats, sigma: Floats, nu: Floats, *shape: Floats) -> Floats:
+        edge, flipped = 1 / np.abs(sigma * nu), nu < 0
+        cut = np.exp(self.standard.log_tail(edge, *shape))
+        between, above = np.where(flipped, 1 - p, p) * (1 - cut), np.where(flipped, p, 1 - p) * (1 - cut)
+        below = cut + between
+        w = np.copysign(self.standard.tail_point(np.minimum(np.minimum(below, above), 0.5), *shape), below - above)
+        log_ratio = np.where(nu == 0, sigma * w, np.log1p(w / edge) / nu)
+        sliver = between < _SLIVER * cut
+        if sliver.any():
+            gap = between / np.exp(self.standard.log_density(edge, *shape))
+            gap = between / np.exp(self.standard.log_density(edge - gap / 2, *shape))
+            log_ratio = np.where(sliver, np.log(gap / edge) / nu, log_ratio)
+        return mu * np.exp(log_ratio)
+
+    def moments(self, mu: Floats, sigma: Floats, nu: Floats, *shape: Floats) -> Moments:
+        order = np.where(nu < 0, -nu, np.maximum(nu, 1e-300) * self.standard.tail_index(*shape))
+        mean, variance = exponential_moments(self._log_ratio_density, order, sigma, nu, *shape)
+        return mu * mean, mu**2 * variance
+
+    def start(self, y: Floats, mu: Floats, average: Average) -> tuple[float, ...]:
+        return starting_scale(self.standard, np.log(y / mu), average), 0.0, *self.standard.starting_shape
+
+    def rounded(self, width: float) -> Family:
+        standard = self.standard.rounded(width)
+        return self if standard is self.standard else replace(self, standard=standard)
+
+    def cusp(self, mu: Number, sigma: Number, nu: Number, *shape: Number) -> tuple[Number, Number] | None:
+        cusp = self.standard.cusp(*shape)
+        if cusp is None:
+            return None
+        share, location, scale = cusp
+        return share, (location / sigma**2 + scale * nu**2) / mu**2
