@@ -1,0 +1,1 @@
+"""Tables of typed columns, and the readers that make them."""

@@ -1,0 +1,150 @@
+"""Reads CSV, with commas, semicolons, tabs or bars between the cells."""
+
+import csv
+import io
+import itertools
+from collections import Counter
+from dataclasses import dataclass
+
+import charset_normalizer
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from lssfit.errors import DataError, quoted
+from lssfit.tables.cells import PLAIN_NUMBER, typed_column, uses_decimal_commas
+from lssfit.tables.table import Table, checked_names
+
+_SAMPLE_RECORDS = 60
+_BLOCK_BYTES = 1 << 22
+
+
+@dataclass(frozen=True)
+class _Header:
+    delimiter: str
+    names: list[str]
+    end: int  # the position in the text at which the data start
+    agreement: float  # the share of the first records that are as wide as the header
+
+
+def read_csv(raw: bytes) -> Table:
+    text = decode(raw)
+    if not text or text.isspace():
+        raise DataError("empty_table", "The file is empty. Send a header line and at least one row.")
+    header = _find_header(text)
+    names = checked_names(header.names)
+    if all(PLAIN_NUMBER.fullmatch(name.strip()) for name in header.names):
+        raise DataError("no_header", "The first line holds numbers, not column names. Add a header line.")
+    cells = _without_blank_rows(_read_cells(text[header.end :], header))
+    # Spreadsheets pad a table with columns that have neither a name nor a value.
+    named = zip(header.names, names, cells, strict=True)
+    columns = {name: column for given, name, column in named if given.strip() or _filled(column).true_count}
+    comma_decimals = header.delimiter != "," and any(uses_decimal_commas(column) for column in columns.values())
+    typed = {name: typed_column(column, comma_decimals=comma_decimals) for name, column in columns.items()}
+    return Table(len(cells[0]), typed)
+
+
+def decode(raw: bytes) -> str:
+    match = charset_normalizer.from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if match is None or "\0" in (text := str(match)):
+        raise DataError("unreadable_table", "The file is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    return text
+
+
+def _find_header(text: str) -> _Header:
+    candidates = [header for delimiter in "\t;|," if (header := _header_with(text, delimiter))]
+    if not candidates:
+        raise DataError("unreadable_table", "No header line was found. Check for a quotation mark that is not closed.")
+    return max(candidates, key=lambda header: (len(header.names) > 1, round(header.agreement, 1)))
+
+
+def _header_with(text: str, delimiter: str) -> _Header | None:
+    source = io.StringIO(text[:_BLOCK_BYTES], newline="")
+    reader = itertools.islice(csv.reader(source, delimiter=delimiter, skipinitialspace=True), _SAMPLE_RECORDS)
+    try:
+        records = [(record, source.tell()) for record in reader if any(cell.strip() for cell in record)]
+    except csv.Error:
+        return None
+    if not records:
+        return None
+    widths = Counter(len(record) for record, _ in records)
+    width = widths.most_common(1)[0][0]
+    if width == 1 and len(records[0][0]) > 1:
+        width = len(records[0][0])
+    first = 0
+    while width > 1 and first + 1 < len(records) and _is_title(records[first][0], records[first + 1][0], width):
+        first += 1
+    names, end = records[first]
+    return _Header(delimiter, names, end, widths[len(names)] / len(records))
+
+
+def _is_title(record: list[str], following: list[str], width: int) -> bool:
+    """A lone cell above a line that holds no number, and so can be the header."""
+    lone = sum(bool(cell.strip()) for cell in record) == 1 and (width > 2 or bool(record[0].strip()))
+    return lone and not any(PLAIN_NUMBER.fullmatch(cell.strip()) for cell in following)
+
+
+def _read_cells(body: str, header: _Header) -> list[pa.Array]:
+    ragged: list[pyarrow.csv.InvalidRow] = []
+    blank = 0
+
+    def on_ragged(row: pyarrow.csv.InvalidRow) -> str:
+        nonlocal blank
+        if not row.text.replace(header.delimiter, "").strip():
+            blank += 1
+            return "skip"
+        ragged.append(row)
+        return "error"
+
+    if not body or body.isspace():
+        raise _no_rows()
+    positions = [str(position) for position in range(len(header.names))]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(body.encode()),
+            pyarrow.csv.ReadOptions(column_names=positions, use_threads=False, block_size=_BLOCK_BYTES),
+            pyarrow.csv.ParseOptions(
+                delimiter=header.delimiter, newlines_in_values=True, invalid_row_handler=on_ragged
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(positions, pa.string()), check_utf8=False),
+        )
+    except pa.ArrowInvalid:
+        if not ragged:
+            raise DataError(
+                "unreadable_table", "A row is over 4 MB long. Check for an unclosed quotation mark."
+            ) from None
+        row = ragged[0]
+        raise DataError(
+            "ragged_row",
+            f"Row {row.number - blank} has {row.actual_columns} cells, but the header has {row.expected_columns}."
+            f" Quote cells that hold {quoted(header.delimiter)}, and remove notes above and below the table.",
+        ) from None
+    cells = [column.combine_chunks() for column in table.columns]
+    _refuse_swallowed_rows(cells, header)
+    return cells
+
+
+def _refuse_swallowed_rows(cells: list[pa.Array], header: _Header) -> None:
+    """An unclosed quotation mark in the last column would silently take the rows below it for one cell."""
+    whole_row = f"[\r\n][^\r\n]*(\\{header.delimiter}[^\r\n]*){{{min(len(cells) - 1, 100)}}}[\r\n]+$"
+    row = pc.index(pc.match_substring_regex(cells[-1][-1:], whole_row.replace("\\\t", "\t")), True).as_py()
+    if row >= 0:
+        raise DataError("unreadable_table", f"Row {len(cells[-1])} opens a quotation mark that is never closed.")
+
+
+def _filled(cells: pa.Array) -> pa.Array:
+    return pc.not_equal(pc.utf8_trim_whitespace(cells), "")
+
+
+def _without_blank_rows(cells: list[pa.Array]) -> list[pa.Array]:
+    filled = _filled(cells[0])
+    for column in cells[1:]:
+        if filled.false_count:
+            filled = pc.or_(filled, _filled(column))
+    if not filled.true_count:
+        raise _no_rows()
+    return [column.filter(filled) for column in cells] if filled.false_count else cells
+
+
+def _no_rows() -> DataError:
+    return DataError("empty_table", "The file has a header line but no rows.")

@@ -1,0 +1,63 @@
+"""Reads pandas data frames."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from lssfit.errors import DataError
+from lssfit.tables.records import scoring_column, training_column
+from lssfit.tables.table import Column, Numeric, Table, Text, checked_names, number_label
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def frame_names(frame: pd.DataFrame) -> list[str]:
+    return checked_names([str(label) for label in frame.columns])
+
+
+def from_frame(frame: pd.DataFrame, names: Iterable[str] | None = None) -> Table:
+    """A table to fit to, of the named columns or of all. A categorical column keeps the order of its categories."""
+    if frame.empty:
+        raise DataError("empty_table", "The data frame has no rows or no columns.")
+    columns: dict[str, Column] = {}
+    for name, series in _named(frame, names).items():
+        if series.dtype.name == "category":
+            labels = scoring_column(series.cat.categories.tolist())
+            codes = series.cat.codes.to_numpy(np.int32)
+            columns[name] = _categorical(labels, codes)
+        else:
+            columns[name] = _numeric(series) or training_column(name, _cells(series))
+    return Table(len(frame), columns)
+
+
+def frame_to_score(frame: pd.DataFrame, names: Iterable[str]) -> Table:
+    present = _named(frame, names)
+    absent = Numeric(np.full(len(frame), np.nan))
+    columns = {name: _numeric(series) or scoring_column(_cells(series)) for name, series in present.items()}
+    return Table(len(frame), {name: columns.get(name, absent) for name in names})
+
+
+def _named(frame: pd.DataFrame, names: Iterable[str] | None) -> dict[str, pd.Series]:
+    wanted = None if names is None else set(names)
+    return {name: frame.iloc[:, i] for i, name in enumerate(frame_names(frame)) if wanted is None or name in wanted}
+
+
+def _numeric(series: pd.Series) -> Numeric | None:
+    if series.dtype.kind not in "fiu":
+        return None
+    values = np.ascontiguousarray(series.to_numpy(dtype=float, na_value=np.nan))
+    return None if series.dtype.kind != "f" and (np.abs(values) >= 2**53).any() else Numeric(values)
+
+
+def _cells(series: pd.Series) -> list[Any]:
+    return series.astype(object).where(series.notna(), None).tolist()
+
+
+def _categorical(labels: Column, codes: np.ndarray) -> Text:
+    if isinstance(labels, Numeric):
+        return Text(codes, tuple(map(number_label, labels.values.tolist())), ordered=True)
+    return Text(np.append(labels.codes, np.int32(-1))[codes], labels.levels, ordered=True)

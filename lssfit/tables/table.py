@@ -1,0 +1,106 @@
+"""A table: named columns, each of numbers or of text."""
+
+import hashlib
+import json
+import unicodedata
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from lssfit.errors import DataError, quoted
+from lssfit.numerics.arrays import Codes, Floats, Indices, Mask
+
+ColumnType = Literal["numeric", "text"]
+
+MOST_COLUMNS = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Numeric:
+    values: Floats  # NaN where missing
+
+    @property
+    def type(self) -> ColumnType:
+        return "numeric"
+
+    @property
+    def missing(self) -> Mask:
+        return np.isnan(self.values)
+
+    def take(self, rows: Indices) -> "Numeric":
+        return Numeric(self.values[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Text:
+    codes: Codes  # positions in `levels`; −1 where missing
+    levels: tuple[str, ...]
+    ordered: bool = False  # Whether the user chose the levels' order.
+
+    @property
+    def type(self) -> ColumnType:
+        return "text"
+
+    @property
+    def missing(self) -> Mask:
+        return self.codes < 0
+
+    def take(self, rows: Indices) -> "Text":
+        return Text(self.codes[rows], self.levels, self.ordered)
+
+
+Column = Numeric | Text
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    rows: int
+    columns: Mapping[str, Column]
+
+    @property
+    def types(self) -> dict[str, ColumnType]:
+        return {name: column.type for name, column in self.columns.items()}
+
+    def digest(self) -> str:
+        """A SHA-256 of the names and values, whatever kind of file they came in."""
+        digest = hashlib.sha256()
+        for name, column in self.columns.items():
+            levels = column.levels if isinstance(column, Text) else None
+            digest.update(json.dumps([name, self.rows, levels]).encode())
+            digest.update(column_bytes(column))
+        return f"sha256:{digest.hexdigest()}"
+
+
+def column_bytes(column: Column) -> bytes:
+    """The stored form: little-endian doubles, or 32-bit codes to go with the levels."""
+    array = column.values.astype("<f8", copy=False) if isinstance(column, Numeric) else column.codes.astype("<i4")
+    return array.tobytes()
+
+
+def column_from_bytes(data: bytes, levels: Iterable[str] | None) -> Column:
+    if levels is None:
+        return Numeric(np.frombuffer(data, "<f8"))
+    return Text(np.frombuffer(data, "<i4"), tuple(levels))
+
+
+def number_label(value: float) -> str:
+    """A number as the name of a level: 3, not 3.0."""
+    return str(int(value)) if value.is_integer() and abs(value) < 1e16 else repr(value)
+
+
+def checked_names(names: Collection[str]) -> list[str]:
+    """Column names without surrounding spaces, and all different."""
+    if len(names) > MOST_COLUMNS:
+        raise DataError("too_many_columns", f"The table has {len(names):,} columns; the limit is {MOST_COLUMNS:,}.")
+    positions: dict[str, int] = {}
+    for position, raw in enumerate(names, 1):
+        name = unicodedata.normalize("NFC", raw.strip()) or f"column {position}"
+        if name in positions:
+            detail = f"Columns {positions[name]} and {position} are both named {quoted(name)}. Rename one of them."
+            raise DataError("duplicate_column", detail)
+        if "\0" in name:
+            raise DataError("unreadable_table", f"The name of column {position} holds a NUL character. Rename it.")
+        positions[name] = position
+    return list(positions)
