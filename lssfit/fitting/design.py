@@ -1,0 +1,164 @@
+"""All predictors' blocks as one system: where each coefficient sits, and sums over rows in those coordinates."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lssfit.errors import SpecError
+from lssfit.numerics.arrays import Floats, Number
+from lssfit.numerics.blocks import Banded, Block, Dense, Penalised, add_cross
+from lssfit.numerics.curvature import Curvature
+from lssfit.numerics.jets import Jet
+
+MOST_JOINT_COEFFICIENTS = 6_000
+_BLOCK_ROWS = 8192  # Temporaries of this length stay in cache.
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    linear: Dense  # orthogonal columns, each with a mean square of 1
+    smooths: Sequence[Penalised]
+    offset: Floats | float
+    constant: bool  # An intercept alone, which is kept as a scalar.
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """One block in the system. The solver works in `own` coordinates, and the block's columns in `raw` ones."""
+
+    predictor: int
+    block: Block
+    smooth: Penalised | None
+    own: slice
+    raw: slice
+    effect: int | None  # Its place among the random effects that are eliminated, if it is one.
+
+    @property
+    def transform(self) -> Floats | None:
+        return self.smooth.transform if self.smooth else None
+
+    def raw_coefficients(self, theta: Floats) -> Floats:
+        return theta[self.own] if self.transform is None else self.transform @ theta[self.own]
+
+
+class Design:
+    def __init__(self, predictors: Sequence[Predictor], rows: int) -> None:
+        self.predictors = predictors
+        self.rows = rows
+        self.pieces = _place(predictors)
+        self.core = [piece for piece in self.pieces if piece.effect is None]
+        self.effects = self.pieces[len(self.core) :]
+        self.size = self.pieces[-1].own.stop
+        if self.core[-1].own.stop > MOST_JOINT_COEFFICIENTS:
+            raise SpecError(
+                "formula_too_large",
+                f"The model has {self.core[-1].own.stop:,} coefficients besides its largest random effect;"
+                f" the limit is {MOST_JOINT_COEFFICIENTS:,}.",
+            )
+        self.by_predictor = [[piece for piece in self.pieces if piece.predictor == k] for k in range(len(predictors))]
+        self.mass = np.concatenate([p.smooth.mass if p.smooth else np.full(p.block.size, rows) for p in self.pieces])
+        self.owner = np.concatenate([np.full(p.own.stop - p.own.start, p.predictor) for p in self.pieces])
+
+    def linear(self, predictor: int) -> Piece:
+        return self.by_predictor[predictor][0]
+
+    def piece_of(self, predictor: int, smooth: Penalised) -> Piece:
+        return next(piece for piece in self.by_predictor[predictor] if piece.smooth is smooth)
+
+    def predictions(self, theta: Floats) -> Iterator[tuple[slice, list[Number]]]:
+        """Every predictor's values, for one run of rows at a time."""
+        raw = {piece: piece.raw_coefficients(theta) for piece in self.pieces}
+        for start in range(0, self.rows, _BLOCK_ROWS):
+            rows = slice(start, min(start + _BLOCK_ROWS, self.rows))
+            etas: list[Number] = []
+            for predictor, pieces in zip(self.predictors, self.by_predictor, strict=True):
+                if predictor.constant:
+                    etas.append(predictor.linear.columns[0, 0] * raw[pieces[0]][0] + predictor.offset)
+                    continue
+                offset = predictor.offset
+                eta = offset[rows].copy() if isinstance(offset, np.ndarray) else np.full(rows.stop - start, offset)
+                for piece in pieces:
+                    piece.block.multiply(raw[piece], start, eta)
+                etas.append(eta)
+            yield rows, etas
+
+
+class Sums:
+    """The gradient and the curvature, gathered from the rows' derivatives with respect to the predictors."""
+
+    def __init__(self, design: Design) -> None:
+        self._design = design
+        self._gradient = np.zeros(design.pieces[-1].raw.stop)
+        # Each pair of blocks is summed once, on whichever side of the diagonal suits the kernels.
+        self._strip = np.zeros((self._gradient.size, design.core[-1].raw.stop))
+        effects = len(design.effects)
+        self._groups = np.zeros((effects, effects, design.effects[0].block.size if effects else 0))
+
+    def add(self, rows: slice, jet: Jet) -> None:
+        pieces, count = self._design.by_predictor, rows.stop - rows.start
+        for k, partial in jet.first.items():
+            weights = _per_row(partial, count)
+            for piece in pieces[k]:
+                piece.block.project(weights, rows.start, self._gradient[piece.raw])
+        for (j, k), partial in jet.second.items():
+            weights = _per_row(partial, count)
+            for position, a in enumerate(pieces[j]):
+                for b in pieces[k][position if j == k else 0 :]:
+                    self._add_pair(a, b, weights, rows.start)
+
+    def _add_pair(self, a: Piece, b: Piece, weights: Floats, start: int) -> None:
+        if a.effect is not None and b.effect is not None:
+            a.block.project(weights, start, self._groups[a.effect, b.effect])
+            return
+        if b.effect is not None or isinstance(a.block, Dense):
+            a, b = b, a
+        add_cross(a.block, b.block, weights, start, self._strip, a.raw.start, b.raw.start)
+
+    def gradient(self) -> Floats:
+        return self._own(self._gradient, self._design.pieces)
+
+    def curvature(self) -> Curvature:
+        """Minus the Hessian."""
+        core_pieces, size = self._design.core, self._strip.shape[1]
+        core = self._strip[:size] + self._strip[:size].T
+        for piece in core_pieces:
+            core[piece.raw, piece.raw] *= 0.5
+        core = self._own(self._own(core, core_pieces).T, core_pieces)
+        groups = self._groups + self._groups.transpose(1, 0, 2)
+        groups[range(len(groups)), range(len(groups))] *= 0.5
+        border = self._own(self._strip[size:], core_pieces).reshape(*groups.shape[1:], len(core))
+        return Curvature(-core, -border, -groups)
+
+    @staticmethod
+    def _own(raw: Floats, pieces: list[Piece]) -> Floats:
+        parts = [raw[..., p.raw] if p.transform is None else raw[..., p.raw] @ p.transform for p in pieces]
+        return np.concatenate(parts, axis=-1)
+
+
+def _per_row(partial: Number, count: int) -> Floats:
+    return partial if np.shape(partial) == (count,) else np.full(count, partial)
+
+
+def _place(predictors: Sequence[Predictor]) -> list[Piece]:
+    """Puts the random effects of the grouping with the most levels last, where their block is eliminated."""
+    smooths = [(k, smooth) for k, predictor in enumerate(predictors) for smooth in predictor.smooths]
+    indicators = [smooth.block for _, smooth in smooths if smooth.transform is None]
+    largest = max(indicators, key=lambda block: block.size, default=None)
+
+    def eliminated(smooth: Penalised | None) -> bool:
+        return bool(smooth and largest and smooth.transform is None and _same_groups(smooth.block, largest))
+
+    members: list[tuple[int, Block, Penalised | None]] = [(k, p.linear, None) for k, p in enumerate(predictors)]
+    members += sorted([(k, smooth.block, smooth) for k, smooth in smooths], key=lambda member: eliminated(member[2]))
+    pieces, own, raw, effects = [], slice(0, 0), slice(0, 0), 0
+    for k, block, smooth in members:
+        own = slice(own.stop, own.stop + (smooth.mass.size if smooth else block.size))
+        raw = slice(raw.stop, raw.stop + block.size)
+        pieces.append(Piece(k, block, smooth, own, raw, effects if eliminated(smooth) else None))
+        effects += eliminated(smooth)
+    return pieces
+
+
+def _same_groups(a: Banded, b: Banded) -> bool:
+    return a is b or np.array_equal(a.first, b.first)

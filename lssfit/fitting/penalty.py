@@ -1,0 +1,131 @@
+"""The penalty, and the choice of its smoothing parameters by Fellner-Schall updates (Wood and Fasiolo, 2017)."""
+
+import numpy as np
+
+from lssfit.fitting.design import Design
+from lssfit.fitting.objective import Local
+from lssfit.numerics.arrays import Floats
+from lssfit.numerics.curvature import Factor
+
+# A prior far too weak to move an estimate. It gives a finite maximum to a likelihood that only levels off.
+_TETHER = 1e-8
+_DF_TOLERANCE = 2e-3
+_FIXED_DF_TOLERANCE = 1e-5
+_LONGEST_MOVE = 3.0
+_MOST_UPDATES = 12
+
+
+class Penalty:
+    """½ Σ precision × (theta − centre)², with one precision, exp(rho), for all the coordinates of a smooth."""
+
+    def __init__(self, design: Design, start: Local, tether: Floats) -> None:
+        """`tether` scales the weak prior for each predictor."""
+        self.pieces = [piece for piece in design.pieces if piece.smooth and piece.smooth.mass.size]
+        masses = [design.mass[piece.own] for piece in self.pieces]
+        self._owners = np.array([piece.predictor for piece in self.pieces], dtype=np.intp)
+        self._sizes = np.array([mass.size for mass in masses], dtype=np.intp)
+        self._starts = np.cumsum(self._sizes) - self._sizes
+        self._penalised = np.concatenate([np.arange(design.size)[piece.own] for piece in self.pieces] or [self._sizes])
+        self._wanted_df = np.array([piece.smooth.df if piece.smooth else None for piece in self.pieces], dtype=float)
+        self._automatic = np.isnan(self._wanted_df)
+        self._log_total_mass = np.log([mass.sum() for mass in masses])
+        self._log_middle_mass = np.log([np.median(mass) for mass in masses])
+        self._tether = _TETHER * tether[design.owner]
+        self.centre = start.theta.copy()
+        self.centre[self._penalised] = 0
+
+        # Only mu's smooths have a rough fit to start from. The others stay stiff until the fit is near.
+        stiff = np.log([0.3 * mass.max() for mass in masses])
+        self._set(np.where(self._owners == 0, self._log_middle_mass, stiff) + self._log_information(start))
+        self._chosen_before = False
+        self._reach = np.full(len(self.pieces), 2 * _LONGEST_MOVE)
+        self._last_move = np.zeros(len(self.pieces))
+
+    def value(self, theta: Floats) -> float:
+        return 0.5 * float(self.precision @ (theta - self.centre) ** 2)
+
+    def gradient(self, local: Local) -> Floats:
+        """Of the penalised log-likelihood."""
+        return local.gradient - self.precision * (local.theta - self.centre)
+
+    def df(self, factor: Factor) -> Floats:
+        """The effective degrees of freedom of each of `pieces`."""
+        return self._by_smooth(self._kept(factor))
+
+    def stiffen(self) -> None:
+        self._set(self.rho + 1)
+
+    def tune(self, local: Local, factor: Factor) -> tuple[Factor, bool]:
+        """Chooses the smoothing on the local quadratic. Also says whether it was right already."""
+        if not self.pieces:
+            return factor, True
+        first = not self._chosen_before
+        if first:
+            # A stiff start can be a local optimum that hides fine detail, so the search begins from the supple side.
+            factor = self._move_to(
+                np.minimum(self.rho, self._log_middle_mass + self._log_information(local)), local, factor
+            )
+            self._chosen_before = True
+        origin, ceiling = self.rho, self._log_total_mass + self._log_information(local) + 12
+        lowest, highest = np.maximum(origin - self._reach, ceiling - 45), np.minimum(origin + self._reach, ceiling)
+        gain, previous = np.ones(origin.size), None
+        for update in range(_MOST_UPDATES):
+            pull, sensitivity = self._pull(local, factor)
+            if previous:
+                gain = _secant_gain(gain, self.rho - previous[0], pull - previous[1])
+            move = np.clip(self.rho + np.clip(gain * pull, -_LONGEST_MOVE, _LONGEST_MOVE), lowest, highest) - self.rho
+            tolerance = np.where(self._automatic, _DF_TOLERANCE, _FIXED_DF_TOLERANCE)
+            # A very stiff term hardly responds, so a pull towards more freedom counts whatever its effect so far.
+            if (np.abs(move) * sensitivity < tolerance).all() and (move > -0.05).all():
+                break
+            previous = self.rho, pull
+            factor = self._move_to(self.rho + move, local, factor)
+        self._rein_in(self.rho - origin)
+        return factor, update == 0 and not first
+
+    def _pull(self, local: Local, factor: Factor) -> tuple[Floats, Floats]:
+        """The change in each rho that the update asks for, and roughly the df that a unit change is worth."""
+        kept = self._kept(factor)
+        df = self._by_smooth(kept)
+        theta = (local.theta + factor.solve(self.gradient(local)))[self._penalised]
+        wanted = np.where(self._automatic, np.exp(self.rho) * self._by_smooth(theta**2), self._wanted_df)
+        pull = np.log(np.maximum(df, 1e-300) / np.maximum(wanted, 1e-300))
+        # The df are negative where the observed information is, and only a stronger penalty mends that.
+        pull = np.where(df > 0, pull, 1.0)
+        return pull, self._by_smooth(np.abs(kept * (1 - kept)))
+
+    def _move_to(self, rho: Floats, local: Local, factor: Factor) -> Factor:
+        """Goes as far towards `rho` as the system stays positive definite."""
+        origin = self.rho
+        for share in (1, 0.5, 0.2):
+            self._set(np.where(rho < origin, origin + share * (rho - origin), rho))
+            if moved := local.curvature.factorise(self.precision):
+                return moved
+        self._set(origin)
+        return factor
+
+    def _rein_in(self, move: Floats) -> None:
+        """Each quadratic has its own best smoothing, and the choice can swing between them for ever unless damped."""
+        swung = (move * self._last_move < 0) & (np.abs(move) > 0.4 * np.abs(self._last_move))
+        self._reach = np.where(swung & (self._automatic | (np.abs(move) > 0.01)), np.abs(move) / 2, self._reach)
+        self._last_move = np.where(move == 0, self._last_move, move)
+
+    def _set(self, rho: Floats) -> None:
+        self.rho = rho
+        self.precision = self._tether.copy()
+        self.precision[self._penalised] = np.repeat(np.exp(rho), self._sizes)
+
+    def _kept(self, factor: Factor) -> Floats:
+        return (1 - self.precision * factor.inverse_diagonal)[self._penalised]
+
+    def _by_smooth(self, values: Floats) -> Floats:
+        return np.add.reduceat(values, self._starts) if self.pieces else values
+
+    def _log_information(self, local: Local) -> Floats:
+        return np.log(np.maximum(local.row_information[self._owners], 1e-300))
+
+
+def _secant_gain(gain: Floats, moved: Floats, pull_change: Floats) -> Floats:
+    """Plain updates crawl where a term fades out. The secant through the last two says how much further to go."""
+    secant = np.where(moved * pull_change < 0, -moved / pull_change, np.inf)
+    return np.where(moved == 0, gain, np.clip(secant, 0.5, 4 * gain))

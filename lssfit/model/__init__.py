@@ -1,0 +1,1 @@
+"""A model from request to prediction: its checks, its fit, its stored form and its use."""

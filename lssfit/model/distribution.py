@@ -1,0 +1,74 @@
+"""The predictive distribution of some rows: a member of the family, or a mixture of members.
+
+Arguments and results have a row for each of the rows and a column for each point asked about.
+"""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from lssfit.families.base import Family, Moments, invert
+from lssfit.numerics.arrays import Floats
+from lssfit.numerics.tails import Tails
+
+
+class Distribution(Protocol):
+    def log_density(self, y: Floats) -> Floats: ...
+
+    def log_tails(self, y: Floats) -> Tails: ...
+
+    def quantile(self, p: Floats) -> Floats: ...
+
+    def moments(self) -> Moments: ...
+
+
+@dataclass(frozen=True)
+class Member:
+    family: Family
+    theta: list[Floats]  # each (rows, 1)
+
+    def log_density(self, y: Floats) -> Floats:
+        return self.family.log_density(y, *self.theta)
+
+    def log_tails(self, y: Floats) -> Tails:
+        return self.family.tails_anywhere(y, *self.theta)
+
+    def quantile(self, p: Floats) -> Floats:
+        return self.family.quantile(p, *self.theta)
+
+    def moments(self) -> Moments:
+        return self.family.moments(*self.theta)
+
+
+@dataclass(frozen=True)
+class Mixture:
+    family: Family
+    theta: list[Floats]  # each (rows, 1, components)
+    log_weights: Floats  # (rows, 1, components)
+
+    def log_density(self, y: Floats) -> Floats:
+        return self._log_average(self.family.log_density(y[..., None], *self.theta))
+
+    def log_tails(self, y: Floats) -> Tails:
+        lower, upper = self.family.tails_anywhere(y[..., None], *self.theta)
+        return self._log_average(lower), self._log_average(upper)
+
+    def quantile(self, p: Floats) -> Floats:
+        heaviest = self.log_weights.argmax(axis=-1, keepdims=True)
+        typical = [np.take_along_axis(values, heaviest, axis=-1)[..., 0] for values in self.theta]
+        low, middle, high = np.split(self.family.quantile(np.array([[0.16, 0.5, 0.84]]), *typical), 3, axis=1)
+        return invert(self.family.support, self.log_tails, p, middle, high - low + self.family.support.whole)
+
+    def moments(self) -> Moments:
+        means, variances = self.family.moments(*self.theta)
+        mean = self._average(means)
+        return mean, self._average(variances + (means - mean[..., None]) ** 2)
+
+    def _average(self, values: Floats) -> Floats:
+        return (np.exp(self.log_weights) * values).sum(axis=-1)
+
+    def _log_average(self, logs: Floats) -> Floats:
+        terms = logs + self.log_weights
+        largest = np.maximum(terms.max(axis=-1), -1e308)
+        return largest + np.log(np.exp(terms - largest[..., None]).sum(axis=-1))

@@ -1,0 +1,112 @@
+"""Everything that can be checked and settled from a spec and the columns' names and types, without the rows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from lssfit.errors import SpecError, quoted, suggestion
+from lssfit.families import find_family
+from lssfit.families.base import Family
+from lssfit.families.links import LINKS
+from lssfit.formula.arithmetic import check_arithmetic
+from lssfit.formula.parser import parse_formula
+from lssfit.formula.syntax import Name, Node, column_names
+from lssfit.formula.terms import expand
+from lssfit.formula.variables import Formula, Variable, check_columns, resolve
+from lssfit.model.spec import ModelSpec
+from lssfit.tables.table import ColumnType
+
+
+@dataclass(frozen=True)
+class Plan:
+    spec: ModelSpec
+    family: Family  # with the links in use
+    response: Node
+    formulas: dict[str, Formula]  # for each parameter that is not fixed
+
+    @property
+    def variables(self) -> list[Variable]:
+        return list(dict.fromkeys(variable for formula in self.formulas.values() for variable in formula.variables))
+
+    @property
+    def covariates(self) -> list[str]:
+        return _columns_of([variable.argument for variable in self.variables])
+
+    @property
+    def columns(self) -> list[str]:
+        """All that the fit reads."""
+        return list(dict.fromkeys(self._besides_covariates + self.covariates))
+
+    @property
+    def numeric_columns(self) -> list[str]:
+        calculated = [v.argument for v in self.variables if not (v.categorical and isinstance(v.argument, Name))]
+        return list(dict.fromkeys(self._besides_covariates + _columns_of(calculated)))
+
+    @property
+    def undeclared_factors(self) -> list[str]:
+        """Text columns that are taken for categories without factor() saying so."""
+        return _columns_of([variable.argument for variable in self.variables if not variable.declared])
+
+    @property
+    def _besides_covariates(self) -> list[str]:
+        return column_names(self.response) + ([] if self.spec.weights is None else [self.spec.weights])
+
+
+def plan(spec: ModelSpec, types: Mapping[str, ColumnType]) -> Plan:
+    family = linked_family(spec)
+    sides = {name: parse_formula(text) for name, text in spec.formulas.items()}
+    response = sides["mu"][0] if "mu" in sides else None
+    if response is None:
+        raise SpecError("no_response", "The formula for mu must name the response, as in 'bmi ~ pb(age)'.")
+    check_arithmetic(response)
+    check_columns(response, types)
+    if spec.weights is not None:
+        check_columns(Name(spec.weights), types)
+    outputs = column_names(response)
+    dot = [name for name in types if name not in (*outputs, spec.weights)]
+
+    formulas = {}
+    for name in family.parameters:
+        left, right = sides.get(name) or parse_formula("~ 1")
+        if left not in (None, response):
+            raise SpecError("invalid_term", f"Only the formula for mu names a response. Start {name}'s with '~'.")
+        formula = resolve(expand(right, dot), types)
+        if len(outputs) == 1 and outputs[0] in _columns_of([variable.argument for variable in formula.variables]):
+            raise SpecError("invalid_term", f"The response {quoted(outputs[0])} cannot also be a term for {name}.")
+        if name not in spec.fixed:
+            formulas[name] = formula
+        elif formula.terms:
+            raise SpecError(
+                "invalid_parameter", f"{name} is fixed, so its formula cannot have terms. Remove one or the other."
+            )
+        if not (formula.terms or formula.intercept):
+            raise SpecError(
+                "invalid_term", f"The formula for {name} is empty. Use '~ 1', or `fixed` to hold it constant."
+            )
+    if not formulas:
+        raise SpecError("invalid_parameter", "Every parameter is fixed, so there is nothing to fit.")
+    return Plan(spec, family, response, formulas)
+
+
+def linked_family(spec: ModelSpec) -> Family:
+    family = find_family(spec.family)
+    parameters = dict(family.parameters)
+    for field, given in (("formulas", spec.formulas), ("links", spec.links), ("fixed", spec.fixed)):
+        for name in given:
+            if name not in parameters:
+                detail = (
+                    f"`{field}` names {quoted(name)}, but the parameters of {family.name} are {', '.join(parameters)}."
+                )
+                raise SpecError("unknown_parameter", detail)
+    for name, link in spec.links.items():
+        suitable = parameters[name].domain.links
+        if link not in suitable:
+            raise SpecError("unknown_link", f"{quoted(link)} is not a link for {name}. {suggestion(link, suitable)}")
+        parameters[name] = replace(parameters[name], link=LINKS[link])
+    for name, value in spec.fixed.items():
+        if not (domain := parameters[name].domain).contains(value):
+            raise SpecError("invalid_parameter", f"{name} is fixed at {value:g}, but it takes {domain.description}.")
+    return replace(family, parameters=parameters)
+
+
+def _columns_of(nodes: list[Node]) -> list[str]:
+    return list(dict.fromkeys(name for node in nodes for name in column_names(node)))

@@ -1,0 +1,107 @@
+"""The rows that a fit uses, checked against the model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lssfit.errors import DataError, Notice, listed, quoted
+from lssfit.families.base import Family
+from lssfit.formula.rows import Rows, TrainingRows
+from lssfit.formula.syntax import Name, Node, label
+from lssfit.model.plan import Plan
+from lssfit.numerics.arrays import Floats, Mask
+from lssfit.tables.cells import doubt
+from lssfit.tables.table import Numeric, Table, Text
+
+
+@dataclass(frozen=True)
+class Sample:
+    rows: TrainingRows
+    y: Floats
+    weights: Floats | None
+    dropped: int
+    warnings: list[Notice]
+
+    @property
+    def size(self) -> float:
+        """BIC's n: whole weights are counts of rows."""
+        counts = self.weights is not None and (self.weights == np.floor(self.weights)).all()
+        return float(self.weights.sum()) if self.weights is not None and counts else self.rows.count
+
+
+def select_rows(plan: Plan, table: Table) -> Sample:
+    _check_types(plan, table)
+    gaps = {name: missing for name in plan.columns if (missing := table.columns[name].missing).any()}
+    incomplete = np.logical_or.reduce([np.zeros(table.rows, dtype=bool), *gaps.values()])
+    counts = listed([f"{quoted(name)} in {missing.sum():,}" for name, missing in gaps.items()])
+    warnings, unused = [], incomplete
+    if gaps:
+        message = f"{incomplete.sum():,} of {table.rows:,} rows were left out for missing values: {counts}."
+        warnings.append(Notice(code="rows_dropped", message=message))
+    if plan.spec.weights is not None:
+        unused = incomplete | (_weights(plan.spec.weights, table) == 0)
+    if unused.all():
+        cause = f"Values are missing: {counts}." if gaps else "Every weight is 0."
+        raise DataError("no_rows", f"None of the {table.rows:,} rows can be used. {cause}")
+
+    rows = TrainingRows(table)
+    if unused.any():
+        kept = np.flatnonzero(~unused)
+        rows = TrainingRows(Table(kept.size, {name: table.columns[name].take(kept) for name in plan.columns}), kept)
+        warnings += _emptied_levels(plan, table, unused)
+    y = response_values(rows, plan.response, plan.family)
+    weights = None if plan.spec.weights is None else rows.numbers(Name(plan.spec.weights).text)
+    return Sample(rows, y, weights, int(unused.sum()), warnings)
+
+
+def response_values(rows: Rows, response: Node, family: Family, *, required: bool = True) -> Floats:
+    """The response on the model's scale; NaN where it is missing or the row is rejected."""
+    y = rows.numbers(response.text, required=required)
+    inside = family.support.contains(y)
+    if inside.all():
+        return y
+    rows.reject(
+        ~inside & ~np.isnan(y),
+        "outside_support",
+        lambda row: (
+            f"has {y[row]:.10g} for {quoted(label(response))}, but {family.name} takes only {family.support.description}."
+            " Correct the value, or choose a family that allows it."
+        ),
+    )
+    return np.where(inside, y, np.nan)
+
+
+def _check_types(plan: Plan, table: Table) -> None:
+    for name in plan.numeric_columns:
+        if isinstance(column := table.columns[name], Text):
+            example = f", such as {quoted(column.levels[0])}" if column.levels else ""
+            detail = doubt(name, column) or f"Column {quoted(name)} must hold numbers, but holds text{example}."
+            raise DataError("not_a_number", detail)
+    for name in plan.undeclared_factors:
+        if isinstance(column := table.columns[name], Text) and not column.ordered and (reason := doubt(name, column)):
+            raise DataError("doubtful_factor", f"{reason} If these are categories, write factor({Name(name).text}).")
+
+
+def _weights(name: str, table: Table) -> Floats:
+    column = table.columns[name]
+    assert isinstance(column, Numeric)
+    weights = column.values
+    TrainingRows(table).reject(
+        weights < 0,
+        "negative_weight",
+        lambda row: f"has {weights[row]:g} for the weight {quoted(name)}, which is negative.",
+    )
+    return weights
+
+
+def _emptied_levels(plan: Plan, table: Table, unused: Mask) -> list[Notice]:
+    warnings, everything = [], Rows(table)
+    for variable in plan.variables:
+        if variable.kind == "factor":
+            column = everything.labels(variable.argument.text)
+            emptied = np.setdiff1d(column.codes[unused & ~column.missing], column.codes[~unused])
+            if emptied.size:
+                levels = listed([quoted(column.levels[code]) for code in emptied])
+                message = f"Levels of {quoted(variable.label)} that have no rows left were left out: {levels}."
+                warnings.append(Notice(code="level_dropped", message=message))
+    return warnings
