@@ -17,15 +17,17 @@ _PROPORTION = Parameter(UNIT, LOGIT)
 
 
 def _shape(reached: float, simpler: str) -> Parameter:
-    return Parameter(POSITIVE, LOG, Limit(reached, upward=reached > 1, simpler=simpler))
+    return Parameter(POSITIVE, LOG, Limit(reached, reached > 1, f"{simpler}, which is simpler and fits as well"))
 
 
 def _box_cox(suffix: str, mu: Parameter) -> list[Family]:
-    shared = {"mu": mu, "sigma": _POSITIVE, "nu": _REAL}
+    half = Limit(100, True, "a power of a half distribution, in which mu is not the median; consider GA", sharp=True)
+    uniform = Limit(1e3, True, "a power of a uniform distribution, with no tails; consider fixing tau", sharp=True)
+    shared = {"mu": mu, "sigma": Parameter(POSITIVE, LOG, half), "nu": _REAL}
     return [
         BoxCox(f"BCCG{suffix}", shared, Normal()),
         BoxCox(f"BCT{suffix}", {**shared, "tau": _shape(1e4, f"BCCG{suffix}")}, Student()),
-        BoxCox(f"BCPE{suffix}", {**shared, "tau": _shape(1e3, "a Box-Cox uniform distribution")}, PowerExponential()),
+        BoxCox(f"BCPE{suffix}", {**shared, "tau": Parameter(POSITIVE, LOG, uniform)}, PowerExponential()),
     ]
 
 

@@ -23,11 +23,12 @@ Moments: TypeAlias = tuple[Floats, Floats]
 
 @dataclass(frozen=True)
 class Limit:
-    """An end of a parameter's range at which the family becomes a simpler one."""
+    """An end of a parameter's range towards which the likelihood can level off."""
 
     reached: float  # A value that data cannot tell from the end.
     upward: bool
-    simpler: str
+    meaning: str  # completes "In that limit BCT is …"
+    sharp: bool = False  # Whether the density there has an edge, on which flexible terms can overfit without bound.
 
 
 @dataclass(frozen=True)

@@ -66,6 +66,14 @@ class Design:
     def piece_of(self, predictor: int, smooth: Penalised) -> Piece:
         return next(piece for piece in self.by_predictor[predictor] if piece.smooth is smooth)
 
+    def predict(self, theta: Floats) -> Floats:
+        """Every predictor's values on every row."""
+        etas = np.empty((len(self.predictors), self.rows))
+        for rows, values in self.predictions(theta):
+            for eta, value in zip(etas, values, strict=True):
+                eta[rows] = value
+        return etas
+
     def predictions(self, theta: Floats) -> Iterator[tuple[slice, list[Number]]]:
         """Every predictor's values, for one run of rows at a time."""
         raw = {piece: piece.raw_coefficients(theta) for piece in self.pieces}

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from lssfit.families.base import Family
-from lssfit.numerics.arrays import Floats, Number
+from lssfit.numerics.arrays import Floats, Indices, Number
 from lssfit.numerics.jets import Jet, value_of
 
 
@@ -21,6 +21,7 @@ class Likelihood:
     fixed: Mapping[str, float]
     origin: float = 0.0  # What was subtracted from the response, and so from mu.
     expected_at_cusps: bool = True
+    interpolated: Floats | None = None  # 1 for the rows of `leverage.interpolated_rows`, and 0 for the others
 
     @cached_property
     def free(self) -> list[str]:
@@ -47,15 +48,19 @@ class Likelihood:
         ]
 
     def values(self, rows: slice, etas: Sequence[Number]) -> Floats:
-        return self._weighted(rows, self.family.log_density(self.y[rows], *self.parameters(etas)))
+        return self._terms(rows, self.parameters(etas))
 
-    def derivatives(self, rows: slice, etas: Sequence[Number]) -> Jet:
+    def derivatives(self, rows: slice | Indices, etas: Sequence[Number]) -> Jet:
         theta = self.parameters([Jet.variable(eta, k) for k, eta in enumerate(etas)])
-        jet = self.family.log_density(self.y[rows], *theta)
+        jet = self._terms(rows, theta)
         if self.expected_at_cusps and isinstance(theta[0], Jet) and (cusp := self.family.cusp(*map(value_of, theta))):
             share, information = cusp
-            jet.second[0, 0] = (1 - share) * jet.second[0, 0] - share * information * theta[0].first[0] ** 2
-        return self._weighted(rows, jet)
+            information = information * theta[0].first[0] ** 2 * (1 if self.weights is None else self.weights[rows])
+            jet.second[0, 0] = (1 - share) * jet.second[0, 0] - share * information
+        return jet
 
-    def _weighted(self, rows: slice, terms: Number) -> Number:
+    def _terms(self, rows: slice | Indices, theta: Sequence[Number]) -> Number:
+        terms = self.family.log_density(self.y[rows], *theta)
+        if self.interpolated is not None:
+            terms = terms + self.interpolated[rows] * np.log(theta[1])
         return terms if self.weights is None else terms * self.weights[rows]

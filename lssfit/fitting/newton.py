@@ -6,15 +6,16 @@ from enum import Enum, auto
 
 import numpy as np
 
+from lssfit.errors import FitError
 from lssfit.fitting.objective import Local, Objective
 from lssfit.fitting.penalty import Penalty
 from lssfit.numerics.arrays import Floats
-from lssfit.numerics.curvature import Factor
+from lssfit.numerics.curvature import Curvature, Factor
 
 # Decrements are in units of deviance, and about equal what is left to gain.
 _CONVERGED = 1e-5
 _NOISE = 1e-3
-_NEAR_PER_ROW = 0.05
+_NEAR_PER_ROW = 0.2  # Further from the maximum, the quadratic is no guide to the smoothing.
 _LONGEST_STEP = 2.0
 
 
@@ -60,34 +61,33 @@ class Climb:
 
     def _step(self, tune: bool) -> tuple[Floats, bool]:
         """Also says whether this is a full Newton step, with the smoothing settled."""
+        settled = not (tune and self.penalty.pieces)
+        if not settled and self.decrement < max(_NEAR_PER_ROW * self.objective.design.rows, 10):
+            settled = self.penalty.tune(self.local)
         factor = self.local.curvature.factorise(self.penalty.precision)
-        if factor is None:
-            return self._solve(self.damped()), False
-        step = self._solve(factor)
-        if not (tune and self.penalty.pieces):
-            return step, True
-        if self.decrement > max(_NEAR_PER_ROW * self.objective.design.rows, 10):
-            return step, False
-        factor, settled = self.penalty.tune(self.local, factor)
-        return step if settled else self._solve(factor), settled
-
-    def _solve(self, factor: Factor) -> Floats:
         gradient = self.penalty.gradient(self.local)
-        step = factor.solve(gradient)
+        step = (factor or self.damped(self.local.curvature)).solve(gradient)
         self.decrement = float(step @ gradient) / self.objective.likelihood.mean_weight
-        return step
+        return step, settled and factor is not None
 
-    def damped(self) -> Factor:
-        """Adds about the least multiple of the typical information that makes the system safely positive definite."""
-        design = self.objective.design
-        metric = design.mass * self.local.row_information[design.owner]
+    def damped(self, curvature: Curvature) -> Factor:
+        """A positive definite stand-in for an indefinite matrix."""
+        design, precision = self.objective.design, self.penalty.precision
+        # Most often the blocks between parameters are to blame. A matrix that is only just definite gives wild steps.
+        for coupling in (0.9, 0.6, 0.3):
+            if curvature.loosened(design.owner, coupling).factorise(precision) and (
+                factor := curvature.loosened(design.owner, 0.85 * coupling).factorise(precision)
+            ):
+                return factor
+        metric = design.mass * self.local.row_information[design.owner] + precision
         self._damping = max(self._damping / 16, 1e-12)
-        while not self.local.curvature.factorise(self.penalty.precision + self._damping * metric):
+        while self._damping < 1e100:
+            if curvature.factorise(precision + self._damping * metric) and (
+                factor := curvature.factorise(precision + 2 * self._damping * metric)
+            ):
+                return factor
             self._damping *= 4
-            metric = np.maximum(metric, self.penalty.precision)
-        factor = self.local.curvature.factorise(self.penalty.precision + 2 * self._damping * metric)
-        assert factor is not None
-        return factor
+        raise FitError("not_converged", "The fit did not converge: its curvature overflowed. Choose a simpler model.")
 
     def _advance(self, step: Floats) -> bool:
         """Takes as much of the step as improves the fit and keeps every parameter in range."""

@@ -1,11 +1,16 @@
-"""The penalty, and the choice of its smoothing parameters by Fellner-Schall updates (Wood and Fasiolo, 2017)."""
+"""The penalty, and the choice of its smoothing parameters by Fellner-Schall updates (Wood and Fasiolo, 2017).
+
+Smoothing and effective df use each parameter's own information, without the blocks between parameters. Those have
+expectations that are small or zero, but where a coefficient rests on few rows their observed values make the matrix
+indefinite and the df negative.
+"""
 
 import numpy as np
 
 from lssfit.fitting.design import Design
 from lssfit.fitting.objective import Local
 from lssfit.numerics.arrays import Floats
-from lssfit.numerics.curvature import Factor
+from lssfit.numerics.curvature import Curvature, Factor
 
 # A prior far too weak to move an estimate. It gives a finite maximum to a likelihood that only levels off.
 _TETHER = 1e-8
@@ -13,32 +18,40 @@ _DF_TOLERANCE = 2e-3
 _FIXED_DF_TOLERANCE = 1e-5
 _LONGEST_MOVE = 3.0
 _MOST_UPDATES = 12
+_PATIENCE = 25
 
 
 class Penalty:
     """½ Σ precision × (theta − centre)², with one precision, exp(rho), for all the coordinates of a smooth."""
 
-    def __init__(self, design: Design, start: Local, tether: Floats) -> None:
-        """`tether` scales the weak prior for each predictor."""
+    def __init__(self, design: Design, start: Local, tether: Floats, restraint: float) -> None:
+        """`tether` scales the weak prior for each predictor.
+
+        `restraint` is the least penalty on automatic smooths outside the first predictor, relative to a stiff one.
+        """
         self.pieces = [piece for piece in design.pieces if piece.smooth and piece.smooth.mass.size]
-        masses = [design.mass[piece.own] for piece in self.pieces]
-        self._owners = np.array([piece.predictor for piece in self.pieces], dtype=np.intp)
-        self._sizes = np.array([mass.size for mass in masses], dtype=np.intp)
+        smooths = [piece.smooth for piece in self.pieces if piece.smooth]
+        self._owner = design.owner
+        self._predictors = np.array([piece.predictor for piece in self.pieces], dtype=np.intp)
+        self._sizes = np.array([smooth.mass.size for smooth in smooths], dtype=np.intp)
         self._starts = np.cumsum(self._sizes) - self._sizes
         self._penalised = np.concatenate([np.arange(design.size)[piece.own] for piece in self.pieces] or [self._sizes])
-        self._wanted_df = np.array([piece.smooth.df if piece.smooth else None for piece in self.pieces], dtype=float)
+        self._wanted_df = np.array([smooth.df for smooth in smooths], dtype=float)
         self._automatic = np.isnan(self._wanted_df)
-        self._log_total_mass = np.log([mass.sum() for mass in masses])
-        self._log_middle_mass = np.log([np.median(mass) for mass in masses])
+        self._log_total_mass = np.log([smooth.mass.sum() for smooth in smooths])
         self._tether = _TETHER * tether[design.owner]
         self.centre = start.theta.copy()
         self.centre[self._penalised] = 0
 
         # Only mu's smooths have a rough fit to start from. The others stay stiff until the fit is near.
-        stiff = np.log([0.3 * mass.max() for mass in masses])
-        self._set(np.where(self._owners == 0, self._log_middle_mass, stiff) + self._log_information(start))
-        self._chosen_before = False
-        self._reach = np.full(len(self.pieces), 2 * _LONGEST_MOVE)
+        stiff = np.log([smooth.stiff for smooth in smooths])
+        self._floor = np.where(self._automatic & (self._predictors > 0), stiff + np.log(restraint), -np.inf)
+        supple = np.log([smooth.supple for smooth in smooths])
+        self._set(
+            np.maximum(np.where(self._predictors == 0, supple, stiff), self._floor) + self._log_information(start)
+        )
+        self._rounds = 0
+        self._reach = np.full(len(self.pieces), _LONGEST_MOVE)
         self._last_move = np.zeros(len(self.pieces))
 
     def value(self, theta: Floats) -> float:
@@ -52,36 +65,34 @@ class Penalty:
         """The effective degrees of freedom of each of `pieces`."""
         return self._by_smooth(self._kept(factor))
 
-    def stiffen(self) -> None:
-        self._set(self.rho + 1)
-
-    def tune(self, local: Local, factor: Factor) -> tuple[Factor, bool]:
-        """Chooses the smoothing on the local quadratic. Also says whether it was right already."""
-        if not self.pieces:
-            return factor, True
-        first = not self._chosen_before
-        if first:
-            # A stiff start can be a local optimum that hides fine detail, so the search begins from the supple side.
-            factor = self._move_to(
-                np.minimum(self.rho, self._log_middle_mass + self._log_information(local)), local, factor
-            )
-            self._chosen_before = True
-        origin, ceiling = self.rho, self._log_total_mass + self._log_information(local) + 12
-        lowest, highest = np.maximum(origin - self._reach, ceiling - 45), np.minimum(origin + self._reach, ceiling)
+    def tune(self, local: Local) -> bool:
+        """Chooses the smoothing on the local quadratic, and says whether it was right already."""
+        curvature = local.curvature.loosened(self._owner, 0)
+        factor = curvature.factorise(self.precision)
+        if factor is None:
+            return False
+        self._rounds += 1
+        origin, information = self.rho, self._log_information(local)
+        ceiling = self._log_total_mass + information + 12
+        floor = np.maximum(self._floor + information, ceiling - 45)
+        lowest = np.maximum(origin - self._reach, np.minimum(origin, floor))
+        highest = np.minimum(origin + self._reach, np.maximum(origin, ceiling))
+        tolerance = np.where(self._automatic, _DF_TOLERANCE, _FIXED_DF_TOLERANCE)
         gain, previous = np.ones(origin.size), None
-        for update in range(_MOST_UPDATES):
+        for _ in range(_MOST_UPDATES):
             pull, sensitivity = self._pull(local, factor)
             if previous:
                 gain = _secant_gain(gain, self.rho - previous[0], pull - previous[1])
-            move = np.clip(self.rho + np.clip(gain * pull, -_LONGEST_MOVE, _LONGEST_MOVE), lowest, highest) - self.rho
-            tolerance = np.where(self._automatic, _DF_TOLERANCE, _FIXED_DF_TOLERANCE)
+            move = np.clip(self.rho + gain * pull, lowest, highest) - self.rho
             # A very stiff term hardly responds, so a pull towards more freedom counts whatever its effect so far.
             if (np.abs(move) * sensitivity < tolerance).all() and (move > -0.05).all():
                 break
             previous = self.rho, pull
-            factor = self._move_to(self.rho + move, local, factor)
+            if not (moved := self._move(move, curvature)):
+                break
+            factor = moved
         self._rein_in(self.rho - origin)
-        return factor, update == 0 and not first
+        return previous is None
 
     def _pull(self, local: Local, factor: Factor) -> tuple[Floats, Floats]:
         """The change in each rho that the update asks for, and roughly the df that a unit change is worth."""
@@ -94,20 +105,22 @@ class Penalty:
         pull = np.where(df > 0, pull, 1.0)
         return pull, self._by_smooth(np.abs(kept * (1 - kept)))
 
-    def _move_to(self, rho: Floats, local: Local, factor: Factor) -> Factor:
-        """Goes as far towards `rho` as the system stays positive definite."""
+    def _move(self, move: Floats, curvature: Curvature) -> Factor | None:
+        """Goes as far as the system stays positive definite."""
         origin = self.rho
-        for share in (1, 0.5, 0.2):
-            self._set(np.where(rho < origin, origin + share * (rho - origin), rho))
-            if moved := local.curvature.factorise(self.precision):
-                return moved
+        for share in (1, 0.3, 0):
+            self._set(origin + np.where(move < 0, share * move, move))
+            if factor := curvature.factorise(self.precision):
+                return factor
         self._set(origin)
-        return factor
+        return None
 
     def _rein_in(self, move: Floats) -> None:
         """Each quadratic has its own best smoothing, and the choice can swing between them for ever unless damped."""
-        swung = (move * self._last_move < 0) & (np.abs(move) > 0.4 * np.abs(self._last_move))
-        self._reach = np.where(swung & (self._automatic | (np.abs(move) > 0.01)), np.abs(move) / 2, self._reach)
+        swung = (move * self._last_move < 0) & (np.abs(move) > 0.5 * np.abs(self._last_move))
+        self._reach = np.where(swung & self._automatic & (self._rounds > 4), np.abs(move) / 2, self._reach)
+        if self._rounds > _PATIENCE:
+            self._reach *= 0.7
         self._last_move = np.where(move == 0, self._last_move, move)
 
     def _set(self, rho: Floats) -> None:
@@ -122,7 +135,7 @@ class Penalty:
         return np.add.reduceat(values, self._starts) if self.pieces else values
 
     def _log_information(self, local: Local) -> Floats:
-        return np.log(np.maximum(local.row_information[self._owners], 1e-300))
+        return np.log(np.maximum(local.row_information[self._predictors], 1e-300))
 
 
 def _secant_gain(gain: Floats, moved: Floats, pull_change: Floats) -> Floats:

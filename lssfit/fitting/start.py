@@ -29,8 +29,7 @@ def starts(design: Design, likelihood: Likelihood) -> Iterator[Floats]:
         theta = np.zeros(design.size)
         for piece in own.pieces:
             theta[(design.piece_of(0, piece.smooth) if piece.smooth else design.linear(0)).own] = fitted[piece.own]
-        eta = np.concatenate([np.broadcast_to(eta, rows.stop - rows.start) for rows, (eta,) in own.predictions(fitted)])
-        yield _completed(design, likelihood, theta, parameter.at(eta))
+        yield _completed(design, likelihood, theta, parameter.at(own.predict(fitted)[0]))
 
 
 def _completed(design: Design, likelihood: Likelihood, theta: Floats, mu: Floats) -> Floats:
@@ -58,9 +57,9 @@ def _least_squares(design: Design, target: Floats, weights: Floats | None) -> Fl
         np.zeros(design.size)
     )
     precision = 1e-10 * design.mass
-    for piece in design.pieces[1:]:
-        if design.mass[piece.own].size:
-            precision[piece.own] = np.median(design.mass[piece.own]) if piece.transform is not None else 1
+    for piece in design.pieces:
+        if piece.smooth:
+            precision[piece.own] = piece.smooth.supple
     factor = local and local.curvature.factorise(precision)
     return factor.solve(local.gradient) if local and factor else np.full(design.size, np.nan)
 

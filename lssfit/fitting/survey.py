@@ -9,7 +9,7 @@ from lssfit.fitting.likelihood import Likelihood
 from lssfit.numerics.arrays import Floats
 
 # A density this many times that of the whole sample, or as narrow as the response's own rounding, has collapsed.
-_SPIKE = 1e10
+SPIKE = 1e10
 _ROUNDING = 100 * np.finfo(float).eps
 
 
@@ -18,27 +18,26 @@ class Survey:
     log_likelihood: float
     ranges: dict[str, tuple[float, float]]
     at_limit: list[str]  # parameters that have reached their family's limit in some row
-    spike: int | None  # a row on which the density has collapsed
+    peak: float  # the highest density of any row, relative to the whole sample's
+    peak_row: int
 
 
 def survey(design: Design, likelihood: Likelihood, theta: Floats) -> Survey:
     family, y = likelihood.family, likelihood.y
     lows, highs = np.full(len(family.parameters), np.inf), np.full(len(family.parameters), -np.inf)
-    total, spike, spread = 0.0, None, np.ptp(y)
+    total, peak, spread = 0.0, (-np.inf, 0), np.ptp(y)
     for rows, etas in design.predictions(theta):
         parameters = likelihood.parameters(etas)
         lows = np.minimum(lows, [np.min(values) for values in parameters])
         highs = np.maximum(highs, [np.max(values) for values in parameters])
         log_density = family.log_density(y[rows], *parameters)
         total += float(log_density.sum() if likelihood.weights is None else log_density @ likelihood.weights[rows])
-        if spike is None and not family.support.whole:
+        if not family.support.whole:
             # Next to an end of the support a high density is natural.
             room = np.minimum(y[rows] - family.support.lower, family.support.upper - y[rows])
-            narrowest = (
-                np.minimum(room, np.maximum(spread, _SPIKE * _ROUNDING * np.abs(y[rows] + likelihood.origin))) / _SPIKE
-            )
-            excess = log_density + np.log(narrowest)
-            spike = rows.start + int(excess.argmax()) if excess.max() > 0 else None
+            width = np.maximum(spread, SPIKE * _ROUNDING * np.abs(y[rows] + likelihood.origin))
+            relative = log_density + np.log(np.minimum(room, width))
+            peak = max(peak, (float(relative.max()), rows.start + int(relative.argmax())))
     ranges = {name: (float(low), float(high)) for name, low, high in zip(family.parameters, lows, highs, strict=True)}
     at_limit = [
         name
@@ -46,4 +45,4 @@ def survey(design: Design, likelihood: Likelihood, theta: Floats) -> Survey:
         if (limit := family.parameters[name].limit)
         and (ranges[name][1] > limit.reached if limit.upward else ranges[name][0] < limit.reached)
     ]
-    return Survey(total, ranges, at_limit, spike)
+    return Survey(total, ranges, at_limit, float(np.exp(peak[0])), peak[1])

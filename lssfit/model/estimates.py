@@ -56,6 +56,12 @@ class Estimates:
         flat = [self._flatness(k) for k in range(len(names))]
         coefficients = {name: self._coefficients(k, flat[k], self.sample.size - df) for k, name in enumerate(names)}
         limits = [self._limit_warning(name, flat[k]) for k, name in enumerate(names)]
+        if self.maximum.restrained:
+            message = (
+                "With free smoothing the scale or shape collapsed where rows are sparse, so their smooth and random"
+                " terms were held stiffer. Set df in pb() to choose their flexibility yourself."
+            )
+            limits.append(Notice(code="smoothing_restrained", message=message))
         parameters = self.likelihood.family.parameters
         return Summary(
             family=self.likelihood.family.name,
@@ -137,9 +143,7 @@ class Estimates:
         where = "" if flat and flat.rows == self.design.rows else " in some rows"
         message = f"The likelihood levels off as {name} runs to {end}{where}."
         if limit and limit.upward == upward:
-            message += (
-                f" In that limit {self.likelihood.family.name} is {limit.simpler}, which is simpler and fits as well."
-            )
+            message += f" In that limit {self.likelihood.family.name} is {limit.meaning}."
         return Notice(code="parameter_at_limit", message=message)
 
 

@@ -68,6 +68,16 @@ class Penalised:
     mass: Floats  # each coordinate's sum of squares over the rows
     df: float | None = None  # None to choose it from the data
 
+    @property
+    def supple(self) -> float:
+        """A penalty, for rows of unit information, that lets the term follow the data fairly closely."""
+        return 1.0 if self.transform is None or not self.mass.size else float(self.mass[self.mass.size // 2])
+
+    @property
+    def stiff(self) -> float:
+        """A penalty that leaves a spline about one df, and a random effect a third of its own."""
+        return float(2 * self.mass.mean() if self.transform is None else 0.1 * self.mass.max())
+
 
 def add_cross(a: Block, b: Block, weights: Floats, start: int, out: Floats, top: int, left: int) -> None:
     """Adds A'WB to `out` with its corner at (top, left). If only one block is banded, it must be `a`."""

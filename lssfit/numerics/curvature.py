@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import lapack
 
-from lssfit.numerics.arrays import Floats
+from lssfit.numerics.arrays import Floats, Indices
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,16 @@ class Curvature:
     core: Floats  # (size, size)
     border: Floats  # (effects, groups, size)
     groups: Floats  # (effects, effects, groups)
+
+    def loosened(self, owner: Indices, coupling: float) -> "Curvature":
+        """The matrix with every entry between unknowns of different owners multiplied by `coupling`."""
+        size = len(self.core)
+        core, effects = owner[:size], owner[size :: self.groups.shape[2] or 1]
+        return Curvature(
+            self.core * np.where(core[:, None] == core, 1, coupling),
+            self.border * np.where(effects[:, None] == core, 1, coupling)[:, None],
+            self.groups * np.where(effects[:, None] == effects, 1, coupling)[:, :, None],
+        )
 
     def factorise(self, diagonal: Floats) -> "Factor | None":
         """The factorisation of this matrix plus a diagonal, or None if that is not positive definite."""

@@ -8,7 +8,7 @@ from lssfit.numerics.arrays import OUT_VECTOR, VECTOR, Floats, Number, inlined, 
 Tails = tuple[Floats, Floats]
 
 _LOG_TINY = -600.0
-_MOST_TERMS = 100_000
+_MOST_TERMS = 2_000
 
 
 def log_gamma_tails(shape: Number, x: Number) -> Tails:
