@@ -31,6 +31,7 @@ class Scorer:
         self._response = parse_expression(model.response)
         self.columns = list(dict.fromkeys(model.covariates + column_names(self._response)))
         """What a table to score must have, though its cells may be missing."""
+        self.has_random_effects = any(smooth.sd for own in model.predictors.values() for smooth in own.smooths)
 
     def score(
         self, table: Table, quantiles: Sequence[float], cdf_at: Sequence[float], extrapolate: bool

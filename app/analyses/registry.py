@@ -1,0 +1,68 @@
+"""An analysis is declared once. Its route, its job and its stored result follow from the declaration."""
+
+import uuid
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar, get_type_hints
+
+from pydantic import BaseModel
+
+from app.schemas.datasets import Dataset
+from app.schemas.jobs import AnalysisRequest
+from app.schemas.models import FitResult
+from lssfit.model.stored import StoredModel
+from lssfit.tables.table import ColumnType, Table
+
+Load = Callable[[Sequence[str]], Table]
+Run = TypeVar("Run", bound=Callable[..., BaseModel])
+
+
+@dataclass
+class JobInputs:
+    """What an analysis has to work with in the compute process, which has no database."""
+
+    table: Table  # the columns that `check` asked for
+    types: dict[str, ColumnType]  # of all the dataset's columns
+    dataset_id: str | None
+    data_hash: str
+    models: list[tuple[FitResult, str]] = field(default_factory=list)
+
+    def keep(self, model: StoredModel) -> FitResult:
+        """Has a model stored, in the same transaction as the job's result."""
+        result = FitResult(
+            **dict(model.summary),
+            model_id=uuid.uuid4().hex,
+            spec=model.spec,
+            seed=model.spec.seed,
+            dataset_id=self.dataset_id,
+            data_hash=self.data_hash,
+            engine_version=model.engine_version,
+        )
+        self.models.append((result, model.model_dump_json()))
+        return result
+
+
+@dataclass(frozen=True)
+class Analysis:
+    kind: str
+    request: type[AnalysisRequest]
+    result: type[BaseModel]
+    check: Callable[[Any, Dataset, Load], list[str]]
+    run: Callable[[Any, JobInputs], BaseModel]
+
+
+ANALYSES: dict[str, Analysis] = {}
+
+
+def analysis(kind: str, *, check: Callable[[Any, Dataset, Load], list[str]]) -> Callable[[Run], Run]:
+    """Registers `run(request, job)` as `POST /v1/{kind}`. Its annotations and docstring make the OpenAPI entry.
+
+    `check` runs in the web process. It raises for what is wrong at a glance, and returns the columns that `run` needs.
+    """
+
+    def register(run: Run) -> Run:
+        hints = get_type_hints(run)
+        ANALYSES[kind] = Analysis(kind, hints["request"], hints["return"], check, run)
+        return run
+
+    return register

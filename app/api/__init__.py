@@ -1,0 +1,1 @@
+"""Routes, guards and the mapping of errors."""

@@ -1,0 +1,1 @@
+"""Request, result and problem documents."""

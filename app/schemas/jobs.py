@@ -1,0 +1,58 @@
+"""Jobs, and what every request for one has in common."""
+
+from datetime import datetime
+from typing import Any, Generic, Literal, Self, TypeVar
+
+from pydantic import ConfigDict, model_validator
+
+from app.schemas.problems import Problem
+from lssfit.errors import Plain
+
+Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+ACTIVE = ("queued", "running")
+
+Result = TypeVar("Result")
+
+
+class AnalysisRequest(Plain):
+    model_config = ConfigDict(strict=True)
+
+    dataset_id: str | None = None
+    """A stored dataset. Give either this or `data`."""
+
+    data: list[dict[str, Any]] | None = None
+    """The table as records. It is kept only until the job ends."""
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if (self.dataset_id is None) == (self.data is None):
+            raise ValueError("give either `dataset_id` or `data`, and not both")
+        return self
+
+
+class Timings(Plain):
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+    queued_seconds: float | None
+    run_seconds: float | None
+
+
+class JobState(Plain):
+    id: str
+    kind: str
+    """The route that made it, such as `fits`."""
+
+    status: Status
+    progress: float
+    """From 0 to 1."""
+
+    attempts: int
+    """How often it was started. A job starts again if the process that ran it dies."""
+
+    error: Problem | None
+    timings: Timings
+
+
+class Job(JobState, Generic[Result]):
+    result: Result | None

@@ -1,0 +1,87 @@
+"""Requests to score rows, and their answers."""
+
+from typing import Annotated, Any
+
+import orjson
+from pydantic import ConfigDict, Field
+
+from app.schemas.problems import Problem, engine_problem
+from lssfit.errors import Notice, Plain
+from lssfit.model.predictions import Predictions
+
+MOST_ROWS = 100_000
+MOST_POINTS = 100
+
+
+class PredictionRequest(Plain):
+    model_config = ConfigDict(
+        strict=True,
+        json_schema_extra={
+            "examples": [
+                {"rows": [{"age": 6, "bmi": 17.9}, {"age": 11}], "quantiles": [0.03, 0.5, 0.97], "cdf_at": [20]}
+            ]
+        },
+    )
+
+    rows: list[dict[str, Any]] = Field(max_length=MOST_ROWS, fail_fast=True)
+    """Each row's covariates, and its response if it is known. Other columns are ignored."""
+
+    quantiles: list[Annotated[float, Field(gt=0, lt=1)]] = Field(default_factory=list, max_length=MOST_POINTS)
+    cdf_at: list[float] = Field(default_factory=list, max_length=MOST_POINTS)
+    """Values t at which to give P(Y ≤ t)."""
+
+    extrapolate: bool = False
+    """Continue smooths as straight lines beyond the training data, and not refuse such rows."""
+
+
+class PredictedRow(Plain):
+    """If `error` is set, every value is null. Otherwise null marks a value that does not exist."""
+
+    parameters: dict[str, float] | None
+    mean: float | None
+    sd: float | None
+    quantiles: list[float | None] | None
+    cdf_at: list[float | None] | None
+    log_density: float | None
+    """This, `cdf` and `z_score` need the response in the row."""
+
+    cdf: float | None
+    z_score: float | None
+    posterior: list[float] | None
+    """Null unless the model is a mixture."""
+
+    warnings: list[Notice]
+    error: Problem | None
+
+
+class PredictionResult(Plain):
+    rows: list[PredictedRow]
+
+
+def encode(predictions: Predictions) -> bytes:
+    """A `PredictionResult` as JSON. Building the models would take longer than the scoring. orjson writes NaN as null."""
+    names = predictions.parameter_names
+    arrays = (predictions.parameters, predictions.scalars, predictions.quantiles, predictions.cdf_at)
+    rows: list[dict[str, Any]] = [
+        {
+            "parameters": dict(zip(names, theta, strict=True)),
+            "mean": mean,
+            "sd": sd,
+            "quantiles": quantiles,
+            "cdf_at": cdf_at,
+            "log_density": log_density,
+            "cdf": cdf,
+            "z_score": z_score,
+            "posterior": None,
+            "warnings": (),
+            "error": None,
+        }
+        for theta, (mean, sd, log_density, cdf, z_score), quantiles, cdf_at in zip(
+            *(array.tolist() for array in arrays), strict=True
+        )
+    ]
+    for row, notices in predictions.warnings.items():
+        rows[row]["warnings"] = [vars(notice) for notice in notices]
+    for row, error in predictions.errors.items():
+        rows[row].update(parameters=None, quantiles=None, cdf_at=None, error=vars(engine_problem(error)))
+    return orjson.dumps({"rows": rows})

@@ -1,0 +1,39 @@
+"""RFC 9457 problem documents."""
+
+from http import HTTPStatus
+
+from lssfit.errors import LssfitError, Plain
+
+
+class Problem(Plain):
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+    """The cause, and what to do about it."""
+
+    code: str
+    """A stable name for this kind of problem, such as `unknown_column`."""
+
+
+def problem(status: int, code: str, detail: str) -> Problem:
+    return Problem(title=HTTPStatus(status).phrase, status=status, code=code, detail=detail)
+
+
+class RefusalError(Exception):
+    """A request that the service declines for a reason of its own, not the engine's."""
+
+    def __init__(self, status: int, code: str, detail: str) -> None:
+        super().__init__(status, code, detail)
+        self.problem = problem(status, code, detail)
+
+
+def engine_problem(error: LssfitError) -> Problem:
+    return problem(422, error.code, error.detail)
+
+
+def not_found(kind: str) -> RefusalError:
+    return RefusalError(404, "not_found", f"There is no {kind} with this id. It may have been deleted.")
+
+
+INTERNAL = problem(500, "internal_error", "The service met a fault of its own. Its log says where.")

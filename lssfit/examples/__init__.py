@@ -1,0 +1,35 @@
+"""A small simulated growth study, and a fit that warms a process up.
+
+growth.csv has 2,000 children, drawn from a BCT distribution whose median dips in early childhood and whose spread and
+skewness grow with age. No real child is in it.
+"""
+
+from __future__ import annotations
+
+from importlib import resources
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lssfit.model.fit import fit_plan
+from lssfit.model.plan import plan
+from lssfit.model.spec import ModelSpec
+from lssfit.tables.table import Numeric, Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def growth() -> pd.DataFrame:
+    """Columns `age` (years), `sex` and `bmi`."""
+    import pandas as pd  # noqa: PLC0415 - compute processes import this module, and do not need pandas
+
+    with (resources.files(__package__) / "growth.csv").open("rb") as file:
+        return pd.read_csv(file)
+
+
+def warm_up() -> None:
+    """Takes the first fit's one-off costs."""
+    x = np.linspace(0, 1, 100)
+    table = Table(x.size, {"x": Numeric(x), "y": Numeric(np.exp(x + 0.1 * np.sin(997 * x**2)))})
+    fit_plan(plan(ModelSpec(family="GA", formulas={"mu": "y ~ pb(x)"}), table.types), table).model_dump_json()

@@ -1,0 +1,45 @@
+"""What a supervisor sends to its child, and what the child does with it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from app.analyses import ANALYSES
+from app.analyses.registry import JobInputs
+from app.logs import describe_fault
+from app.schemas.models import FitResult
+from app.schemas.problems import INTERNAL, Problem, engine_problem, problem
+from lssfit.errors import LssfitError
+
+
+@dataclass(frozen=True)
+class Task:
+    kind: str
+    request: dict[str, Any]
+    inputs: JobInputs
+
+
+@dataclass(frozen=True)
+class Success:
+    result: dict[str, Any]
+    models: list[tuple[FitResult, str]]
+
+
+@dataclass(frozen=True)
+class Failure:
+    problem: Problem
+    fault: str | None = None  # for the log, if the fault is ours
+
+
+def perform(task: Task) -> Success | Failure:
+    try:
+        analysis = ANALYSES[task.kind]
+        result = analysis.run(analysis.request.model_validate(task.request), task.inputs)
+        return Success(result.model_dump(), task.inputs.models)
+    except LssfitError as error:
+        return Failure(engine_problem(error))
+    except MemoryError:
+        return Failure(
+            problem(422, "memory_limit", "The job needs more memory than there is. Use fewer rows or terms.")
+        )
+    except Exception as error:
+        return Failure(INTERNAL, describe_fault(error))
