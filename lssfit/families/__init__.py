@@ -22,7 +22,9 @@ def _shape(reached: float, simpler: str) -> Parameter:
 
 def _box_cox(suffix: str, mu: Parameter) -> list[Family]:
     half = Limit(100, True, "a power of a half distribution, in which mu is not the median; consider GA", sharp=True)
-    uniform = Limit(1e3, True, "a power of a uniform distribution, with no tails; consider fixing tau", sharp=True)
+    uniform = Limit(
+        1e3, True, "a power of a uniform distribution, with no tails; consider fixing tau", sharp=True, rival_from=3
+    )
     shared = {"mu": mu, "sigma": Parameter(POSITIVE, LOG, half), "nu": _REAL}
     return [
         BoxCox(f"BCCG{suffix}", shared, Normal()),

@@ -29,6 +29,10 @@ class Limit:
     upward: bool
     meaning: str  # completes "In that limit BCT is …"
     sharp: bool = False  # Whether the density there has an edge, on which flexible terms can overfit without bound.
+    rival_from: float = np.inf  # A maximum beyond this value may be only local, with a higher one at the limit.
+
+    def is_reached(self, value: float) -> bool:
+        return value > self.reached if self.upward else value < self.reached
 
 
 @dataclass(frozen=True)

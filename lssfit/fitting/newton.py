@@ -1,6 +1,5 @@
 """Damped Newton iteration on all coefficients of all parameters at once."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -47,17 +46,21 @@ class Climb:
     def height(self) -> float:
         return self.local.value - self.penalty.value(self.local.theta)
 
-    def run(self, *, tune: bool, go_on: Callable[["Climb"], bool]) -> Outcome:
+    def iterate(self, *, tune: bool) -> Outcome:
+        self.iterations += 1
         self.last_step = None
-        while go_on(self):
-            self.iterations += 1
-            step, exact = self._step(tune)
-            if exact and self.decrement < _CONVERGED:
-                self.last_step = step
-                return Outcome.CONVERGED
-            if not self._advance(step):
-                return Outcome.CONVERGED if exact and self.decrement < _NOISE else Outcome.STUCK
-        return Outcome.UNFINISHED
+        step, exact = self._step(tune)
+        if exact and self.decrement < _CONVERGED:
+            self.last_step = step
+            return Outcome.CONVERGED
+        if self._advance(step):
+            return Outcome.UNFINISHED
+        return Outcome.CONVERGED if exact and self.decrement < _NOISE else Outcome.STUCK
+
+    def switch_to(self, objective: Objective) -> None:
+        """Carries on from here with another objective, if that is finite here."""
+        if local := objective.expand(self.theta):
+            self.objective, self.local, self.last_step = objective, local, None
 
     def _step(self, tune: bool) -> tuple[Floats, bool]:
         """Also says whether this is a full Newton step, with the smoothing settled."""

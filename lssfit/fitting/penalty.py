@@ -12,8 +12,6 @@ from lssfit.fitting.objective import Local
 from lssfit.numerics.arrays import Floats
 from lssfit.numerics.curvature import Curvature, Factor
 
-# A prior far too weak to move an estimate. It gives a finite maximum to a likelihood that only levels off.
-_TETHER = 1e-8
 _DF_TOLERANCE = 2e-3
 _FIXED_DF_TOLERANCE = 1e-5
 _LONGEST_MOVE = 3.0
@@ -25,7 +23,7 @@ class Penalty:
     """½ Σ precision × (theta − centre)², with one precision, exp(rho), for all the coordinates of a smooth."""
 
     def __init__(self, design: Design, start: Local, tether: Floats, restraint: float) -> None:
-        """`tether` scales the weak prior for each predictor.
+        """`tether` is, for each predictor, the precision that ties its unpenalised coefficients to their start.
 
         `restraint` is the least penalty on automatic smooths outside the first predictor, relative to a stiff one.
         """
@@ -39,7 +37,7 @@ class Penalty:
         self._wanted_df = np.array([smooth.df for smooth in smooths], dtype=float)
         self._automatic = np.isnan(self._wanted_df)
         self._log_total_mass = np.log([smooth.mass.sum() for smooth in smooths])
-        self._tether = _TETHER * tether[design.owner]
+        self._tether = tether[design.owner]
         self.centre = start.theta.copy()
         self.centre[self._penalised] = 0
 
@@ -53,6 +51,10 @@ class Penalty:
         self._rounds = 0
         self._reach = np.full(len(self.pieces), _LONGEST_MOVE)
         self._last_move = np.zeros(len(self.pieces))
+
+    def retie(self, tether: Floats) -> None:
+        self._tether = tether[self._owner]
+        self._set(self.rho)
 
     def value(self, theta: Floats) -> float:
         return 0.5 * float(self.precision @ (theta - self.centre) ** 2)

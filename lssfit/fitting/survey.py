@@ -18,6 +18,8 @@ class Survey:
     log_likelihood: float
     ranges: dict[str, tuple[float, float]]
     at_limit: list[str]  # parameters that have reached their family's limit in some row
+    at_edge: list[str]  # those of them whose limit is a sharp one
+    at_cusp: bool  # whether some row's density has a cusp
     peak: float  # the highest density of any row, relative to the whole sample's
     peak_row: int
 
@@ -39,10 +41,8 @@ def survey(design: Design, likelihood: Likelihood, theta: Floats) -> Survey:
             relative = log_density + np.log(np.minimum(room, width))
             peak = max(peak, (float(relative.max()), rows.start + int(relative.argmax())))
     ranges = {name: (float(low), float(high)) for name, low, high in zip(family.parameters, lows, highs, strict=True)}
-    at_limit = [
-        name
-        for name in likelihood.free
-        if (limit := family.parameters[name].limit)
-        and (ranges[name][1] > limit.reached if limit.upward else ranges[name][0] < limit.reached)
-    ]
-    return Survey(total, ranges, at_limit, float(np.exp(peak[0])), peak[1])
+    limits = {name: limit for name in likelihood.free if (limit := family.parameters[name].limit)}
+    at_limit = [name for name, limit in limits.items() if any(map(limit.is_reached, ranges[name]))]
+    at_edge = [name for name in at_limit if limits[name].sharp]
+    at_cusp = bool((cusp := family.cusp(*lows)) and cusp[0] > 0)
+    return Survey(total, ranges, at_limit, at_edge, at_cusp, float(np.exp(peak[0])), peak[1])

@@ -10,7 +10,7 @@ from lssfit.errors import Notice
 from lssfit.fitting.design import Design, Piece
 from lssfit.fitting.flatness import Flatness, flatness
 from lssfit.fitting.likelihood import Likelihood
-from lssfit.fitting.maximise import Maximum
+from lssfit.fitting.search import Maximum
 from lssfit.model.columns import Columns
 from lssfit.model.sample import Sample
 from lssfit.model.stored import StoredPredictor, StoredSmooth
@@ -140,7 +140,8 @@ class Estimates:
             message = f"The data say almost nothing about {name}: the likelihood is level along it. Fix it, or use fewer terms."
             return Notice(code="parameter_undetermined", message=message)
         end = f"{domain.upper if upward else domain.lower:g}".replace("inf", "infinity")
-        where = "" if flat and flat.rows == self.design.rows else " in some rows"
+        everywhere = limit and all(map(limit.is_reached, survey.ranges[name]))
+        where = "" if everywhere or (flat and flat.rows == self.design.rows) else " in some rows"
         message = f"The likelihood levels off as {name} runs to {end}{where}."
         if limit and limit.upward == upward:
             message += f" In that limit {self.likelihood.family.name} is {limit.meaning}."

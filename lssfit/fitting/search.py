@@ -1,0 +1,193 @@
+"""One search for the maximum: Newton's method, and the ways on where a cusp, a limit or an edge stalls it."""
+
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from lssfit.errors import FitError
+from lssfit.fitting.design import Design, Piece
+from lssfit.fitting.likelihood import Likelihood
+from lssfit.fitting.newton import Climb, Outcome
+from lssfit.fitting.objective import Objective
+from lssfit.fitting.penalty import Penalty
+from lssfit.fitting.start import starts
+from lssfit.fitting.survey import SPIKE, Survey, survey
+from lssfit.numerics.arrays import Floats
+from lssfit.numerics.curvature import Curvature, Factor
+
+_MOST_ITERATIONS = 400
+_SURVEY_EVERY = 12
+_LEVEL_GAIN = 2e-3
+_SUSPECT_SPIKE = 1e5  # Enough to explain a failure, though not to cause one.
+# Widths to which a cusp is rounded: the first serves mild cusps, and the ladder those on which that stalls.
+_HAIRLINE = 1e-5
+_CUSP_LADDER = (0.1, 0.03, 0.01, 2e-3, 3e-4, 3e-5)
+# The precision of a prior far too weak to move an estimate. It gives a maximum to a likelihood that only levels off.
+_TETHER = 1e-8
+_EDGE_LADDER = (3, 0.6, 0.1, 2e-2, 3e-3, 3e-4, 1e-5)
+_HOPELESS = 0.06  # per row: more than the likelihood can gain on the last stretch to a limit
+
+
+@dataclass(frozen=True)
+class Maximum:
+    theta: Floats
+    factor: Factor  # of the penalised information
+    survey: Survey
+    smooths: dict[Piece, tuple[float, float]]  # effective df and penalty precision
+    restrained: bool  # Whether the smoothing had to be held stiffer than the data alone would choose.
+    units: Floats  # For each predictor, the change in it that one row could just detect.
+    start: Floats
+    iterations: int
+
+
+class Search:
+    def __init__(
+        self, design: Design, likelihood: Likelihood, row_number: Callable[[int], int], restraint: float
+    ) -> None:
+        self._design, self._likelihood, self._row_number = design, likelihood, row_number
+        self._restraint = restraint
+        self._objective = Objective(design, likelihood.rounded(_HAIRLINE, expected=True))
+        start = next(filter(None, map(self._objective.expand, starts(design, likelihood))), None)
+        if start is None:
+            raise FitError(
+                "no_start",
+                "No starting values give a finite likelihood. Either the formula for mu reproduces the response"
+                " exactly, so that the likelihood is unbounded, or a link, offset or fixed value puts a parameter"
+                " out of range.",
+            )
+        self._start = start
+        self._parameters = [likelihood.family.parameters[name] for name in likelihood.free]
+        self._has_units = np.array([parameter.link.has_units for parameter in self._parameters])
+        self._units = np.where(self._has_units, (likelihood.mean_weight / start.row_information) ** 0.5, 1)
+        self.climb = self._fresh_climb()
+
+    def finish(self) -> Maximum:
+        done, found = self._run(stop_at_trouble=True), self._look()
+        if found.at_edge:
+            self.climb = self._fresh_climb()
+            done, found = self._approach_edge(found.at_edge), self._look()
+        elif done:
+            found = self._try_limits(found)
+        if found.at_cusp and not done:
+            done, found = self._sharpen_cusp(), self._look()
+        if not done:
+            raise self._failure(self._look(_SUSPECT_SPIKE))
+        climb, penalty = self.climb, self.climb.penalty
+        df = penalty.df(self.own_factor) if penalty.pieces else penalty.rho
+        smooths = dict(zip(penalty.pieces, zip(df.tolist(), np.exp(penalty.rho).tolist(), strict=True), strict=True))
+        factor, restrained = self._factor(climb.local.curvature), self._restraint > 0
+        return Maximum(climb.theta, factor, found, smooths, restrained, self._units, penalty.centre, climb.iterations)
+
+    @cached_property
+    def own_factor(self) -> Factor:
+        """Of each parameter's own penalised information, where the search ended."""
+        return self._factor(self.climb.local.curvature.loosened(self._design.owner, 0))
+
+    def _factor(self, curvature: Curvature) -> Factor:
+        return curvature.factorise(self.climb.penalty.precision) or self.climb.damped(curvature)
+
+    def _fresh_climb(self) -> Climb:
+        penalty = Penalty(self._design, self._start, self._tether(_TETHER), self._restraint)
+        return Climb(self._objective, penalty, self._start, np.where(self._has_units, np.inf, 1))
+
+    def _tether(self, strength: Floats | float) -> Floats:
+        return strength * self._likelihood.mean_weight / self._units**2
+
+    def _run(self, *, tune: bool = True, stop_at_trouble: bool = False) -> bool:
+        """Whether it converged, or else levelled off with a parameter at its limit."""
+        climb, first, heights = self.climb, self.climb.iterations, deque[float](maxlen=_SURVEY_EVERY)
+        while (done := climb.iterations - first) < _MOST_ITERATIONS:
+            heights.append(climb.height)
+            if done and done % _SURVEY_EVERY == 0:
+                found, gain = self._look(), (max(heights) - min(heights)) / self._likelihood.mean_weight
+                if stop_at_trouble and (found.at_edge or (found.at_cusp and (climb.setbacks > 4 or done > 30))):
+                    return False
+                if found.at_limit and gain < _LEVEL_GAIN * (1 + done / 50):
+                    return True
+            outcome = climb.iterate(tune=tune)
+            if outcome is Outcome.STUCK:
+                return climb.decrement < _LEVEL_GAIN and bool(self._look().at_limit)
+            if outcome is Outcome.CONVERGED:
+                return True
+        return False
+
+    def _approach_edge(self, names: list[str]) -> bool:
+        """Lets these parameters out by stages, as a barrier method would.
+
+        Once the density has a sharp edge that rests on some row, the other parameters can no longer move.
+        """
+        held = np.isin(self._likelihood.free, names)
+        for strength in _EDGE_LADDER:
+            self.climb.penalty.retie(self._tether(np.where(held, strength, _TETHER)))
+            done = self._run()
+        return done
+
+    def _try_limits(self, found: Survey) -> Survey:
+        """Where a constant shape has a maximum well on the way to its limit, keeps whichever of the two is higher."""
+        for k, (name, parameter) in enumerate(zip(self._likelihood.free, self._parameters, strict=True)):
+            limit, inner = parameter.limit, self.climb
+            simple = self._design.predictors[k].constant and not inner.penalty.pieces
+            if not (simple and limit and found.ranges[name][0] > limit.rival_from):
+                continue
+            self.climb = replace(self._fresh_climb(), local=inner.local)
+            hopeless = inner.local.value - _HOPELESS * self._design.rows * self._likelihood.mean_weight
+            with suppress(FitError):
+                stages = (self._hold(k, share * limit.reached) > hopeless for share in (0.1, 0.5, 3))
+                if all(stages) and self._approach_edge([name]):
+                    rival = self._look()
+                    if rival.log_likelihood > found.log_likelihood + _LEVEL_GAIN * self._likelihood.mean_weight:
+                        found = rival
+                        continue
+            self.climb = inner
+        return found
+
+    def _hold(self, k: int, value: float) -> float:
+        """The highest log-likelihood with a constant parameter tied firmly to a value."""
+        column, penalty = self._design.predictors[k].linear.columns[0, 0], self.climb.penalty
+        penalty.centre[self._design.linear(k).own] = self._parameters[k].link.apply(value) / column
+        penalty.retie(self._tether(np.where(np.arange(self._units.size) == k, self._design.rows, _TETHER)))
+        self._run()
+        return self.climb.local.value
+
+    def _sharpen_cusp(self) -> bool:
+        """Chooses the smoothing with the cusp well rounded, then follows the maximum as the rounding narrows."""
+        if self.climb.penalty.pieces:
+            self._round(_CUSP_LADDER[0], expected=True)
+            self._run()
+        for width in _CUSP_LADDER:
+            self._round(width, expected=False)
+            done = self._run(tune=False)
+        self._round(_CUSP_LADDER[2], expected=True)  # For the standard errors.
+        return done
+
+    def _round(self, width: float, *, expected: bool) -> None:
+        self.climb.switch_to(Objective(self._design, self._likelihood.rounded(width, expected=expected)))
+
+    def _look(self, spike: float = SPIKE) -> Survey:
+        found = survey(self._design, self._likelihood, self.climb.theta)
+        if found.peak > spike:
+            raise FitError(
+                "unbounded_likelihood",
+                "The likelihood is unbounded: the distribution collapses on to the response of row"
+                f" {self._row_number(found.peak_row)}, as sigma or a shape parameter goes to 0. The model reproduces"
+                " that row exactly, as happens with tied responses, or a level with a single row. Use fewer terms,"
+                " above all in sigma, merge rare levels, fix the shape, or choose another family.",
+            )
+        return found
+
+    def _failure(self, found: Survey) -> FitError:
+        ranges = ", ".join(f"{name} {low:.3g} to {high:.3g}" for name, (low, high) in found.ranges.items())
+        detail = (
+            f"The fit did not converge: after {self.climb.iterations} iterations the likelihood was not level"
+            f" (Newton decrement {self.climb.decrement:.2g}), with {ranges}."
+        )
+        for name, parameter in zip(self._likelihood.free, self._parameters, strict=True):
+            if parameter.link is not parameter.domain.to_line:
+                safe = parameter.domain.to_line.name
+                detail += f" The maximum may lie at an end of the range of {name}, which the {safe} link avoids."
+        advice = "Use fewer terms in the scale and shape parameters, fix a shape, or choose a simpler family."
+        return FitError("not_converged", f"{detail} {advice}")
