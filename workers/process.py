@@ -15,6 +15,7 @@ _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
     # glibc would hand each pass's temporaries back to the kernel, and fault them in again on the next.
+    "MALLOC_ARENA_MAX": "1",
     "MALLOC_TRIM_THRESHOLD_": str(1 << 27),
     "MALLOC_MMAP_THRESHOLD_": str(1 << 25),
 }

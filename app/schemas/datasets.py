@@ -5,7 +5,7 @@ from datetime import datetime
 import numpy as np
 
 from lssfit.errors import Plain
-from lssfit.tables.cells import doubt
+from lssfit.tables.doubts import doubt
 from lssfit.tables.table import Column, ColumnType, Text
 
 

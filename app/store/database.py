@@ -23,7 +23,6 @@ _PRAGMAS = (
     "synchronous = FULL",  # An accepted job survives a power cut.
     "foreign_keys = ON",
     "secure_delete = ON",  # Deleted rows are overwritten.
-    "mmap_size = 1073741824",
 )
 
 

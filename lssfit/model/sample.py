@@ -10,7 +10,7 @@ from lssfit.formula.rows import Rows, TrainingRows
 from lssfit.formula.syntax import Name, Node, label
 from lssfit.model.plan import Plan
 from lssfit.numerics.arrays import Floats, Mask
-from lssfit.tables.cells import doubt
+from lssfit.tables.doubts import doubt
 from lssfit.tables.table import Numeric, Table, Text
 
 

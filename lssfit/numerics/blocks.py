@@ -85,7 +85,7 @@ def add_cross(a: Block, b: Block, weights: Floats, start: int, out: Floats, top:
         assert isinstance(a, Banded)
         _banded_banded(a.first, a.values, b.first, b.values, weights, start, out, top, left)
     elif isinstance(a, Banded):
-        _banded_dense(a.first, a.values, b.columns, weights, start, out, top, left)
+        _banded_dense(a.first, a.values, a.size, b.columns, weights, start, out, top, left)
     elif min(a.size, b.size) < _BLAS_COLUMNS:
         _dense_dense(a.columns, b.columns, int(a is b), weights, start, out, top, left)
     else:
@@ -135,46 +135,52 @@ def _plus_scaled(total: Quad, factor: float, quad: Quad) -> Quad:
     )
 
 
+@inlined
+def _add_quad(cells: Floats, at: int, factor: float, quad: Quad) -> None:
+    for j in range(4):
+        cells[np.uintp(at + j)] += factor * quad[j]
+
+
 @kernel(CODES, MATRIX, CODES, MATRIX, VECTOR, INDEX, OUT_MATRIX, INDEX, INDEX)
 def _banded_banded(
     first_a: Codes, a: Floats, first_b: Codes, b: Floats, weights: Floats, start: int, out: Floats, top: int, left: int
 ) -> None:
     first_a, a, first_b, b = first_a[start:], a[start:], first_b[start:], b[start:]
     flat, stride = out.ravel(), out.shape[1]
-    if a.shape[1] == 4 and b.shape[1] == 4:  # The same sums, with bounds that the compiler can unroll.
-        for i in range(weights.size):
-            corner = (top + first_a[i]) * stride + left + first_b[i]
-            quad_a, quad_b = _quad(a, i), _plus_scaled((0.0, 0.0, 0.0, 0.0), weights[i], _quad(b, i))
-            for j in range(4):
-                cells = flat[corner + j * stride :]
-                cells[0], cells[1], cells[2], cells[3] = _plus_scaled(
-                    (cells[0], cells[1], cells[2], cells[3]), quad_a[j], quad_b
-                )
-        return
     for i in range(weights.size):
         corner = (top + first_a[i]) * stride + left + first_b[i]
-        for j in range(a.shape[1]):
-            for k in range(b.shape[1]):
-                flat[np.uintp(corner + j * stride + k)] += weights[i] * a[i, j] * b[i, k]
+        if a.shape[1] == 4 and b.shape[1] == 4:  # The same sums, with bounds that the compiler can unroll.
+            quad_a, quad_b, weight = _quad(a, i), _quad(b, i), weights[i]
+            for j in range(4):
+                _add_quad(flat, corner + j * stride, weight * quad_a[j], quad_b)
+        else:
+            for j in range(a.shape[1]):
+                for k in range(b.shape[1]):
+                    flat[np.uintp(corner + j * stride + k)] += weights[i] * a[i, j] * b[i, k]
 
 
-@kernel(CODES, MATRIX, MATRIX, VECTOR, INDEX, OUT_MATRIX, INDEX, INDEX)
+@kernel(CODES, MATRIX, INDEX, MATRIX, VECTOR, INDEX, OUT_MATRIX, INDEX, INDEX)
 def _banded_dense(
-    first: Codes, a: Floats, columns: Floats, weights: Floats, start: int, out: Floats, top: int, left: int
+    first: Codes, a: Floats, size: int, columns: Floats, weights: Floats, start: int, out: Floats, top: int, left: int
 ) -> None:
-    first, a = first[start:], a[start:]
-    flat, stride = out.ravel(), out.shape[1]
-    for k in range(len(columns)):
-        column = columns[k, start:]
+    first, a, width = first[start:], a[start:], len(columns)
+    if a.shape[1] != 4:
         for i in range(weights.size):
-            corner, weighted = (top + first[i]) * stride + left + k, weights[i] * column[i]
-            if a.shape[1] == 4:
-                quad = _quad(a, i)
-                for j in range(4):
-                    flat[np.uintp(corner + j * stride)] += weighted * quad[j]
-            else:
-                for j in range(a.shape[1]):
-                    flat[np.uintp(corner + j * stride)] += weighted * a[i, j]
+            for j in range(a.shape[1]):
+                cells, weighted = out[top + first[i] + j, left:], weights[i] * a[i, j]
+                for k in range(width):
+                    cells[k] += weighted * columns[k, np.uintp(start + i)]
+        return
+    # Each interval has sums of its own: overlapping ones would make every row wait for the one before.
+    sums = np.zeros(size * width * 4)
+    for i in range(weights.size):
+        quad, weight, at = _quad(a, i), weights[i], first[i] * width * 4
+        for k in range(width):
+            _add_quad(sums, at + 4 * k, weight * columns[k, np.uintp(start + i)], quad)
+    for interval in range(size - 3):
+        for k in range(width):
+            for j in range(4):
+                out[top + interval + j, left + k] += sums[(interval * width + k) * 4 + j]
 
 
 @inlined

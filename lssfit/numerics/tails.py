@@ -9,6 +9,7 @@ Tails = tuple[Floats, Floats]
 
 _LOG_TINY = -600.0
 _MOST_TERMS = 2_000
+_BATCH = 64  # Fractions advance side by side, which lets the divisions vectorise.
 
 
 def log_gamma_tails(shape: Number, x: Number) -> Tails:
@@ -32,7 +33,7 @@ def log_gamma_upper(shape: Number, x: Number) -> Floats:
         a, t = shape[far], x[far]
         fraction = np.empty(t.size)
         _gamma_fraction(a, t, fraction)
-        result[far] = a * np.log(t) - t - special.gammaln(a) + np.log(fraction)
+        result[far] = a * np.log(t) - t - special.gammaln(a) + np.log(fraction / (t - a + 1))
     return result
 
 
@@ -65,35 +66,50 @@ def gauss_fraction(b: Floats, c: Floats, w: Floats) -> Floats:
 
 
 @inlined
-def _advance(state: tuple[float, float, float], numerator: float) -> tuple[float, float, float]:
+def _advance(total: float, change: float, ratio: float, numerator: float) -> tuple[float, float, float]:
     """One more term of 1 / (1 + a₁ / (1 + a₂ / …)), summed as differences of successive convergents."""
-    total, change, ratio = state
     ratio = 1 / (1 + numerator * ratio)
     change *= ratio - 1
+    # A finished fraction stays exactly as it is, however long the others in its batch go on.
+    change = change if abs(change) > 1e-16 * total else 0.0
     return total + change, change, ratio
 
 
 @kernel(VECTOR, VECTOR, VECTOR, OUT_VECTOR)
-def _gauss_fraction(b: Floats, c: Floats, w: Floats, out: Floats) -> None:
-    for i in range(w.size):
-        state = _advance((1.0, 1.0, 1.0), w[i] * b[i] / (c[i] + 1))
+def _gauss_fraction(all_b: Floats, all_c: Floats, all_w: Floats, out: Floats) -> None:
+    changes, ratios = np.empty(_BATCH), np.empty(_BATCH)
+    for start in range(0, out.size, _BATCH):
+        b, c, w, totals = all_b[start:], all_c[start:], all_w[start:], out[start : start + _BATCH]
+        for i in range(totals.size):
+            totals[i], changes[i], ratios[i] = _advance(1.0, 1.0, 1.0, w[i] * b[i] / (c[i] + 1))
         for k in range(1, _MOST_TERMS):
-            if not abs(state[1]) > 1e-15 * state[0]:
+            left = 0.0
+            for i in range(totals.size):
+                middle = c[i] + 2 * k
+                even = w[i] * k * (c[i] - b[i] + k) / ((middle - 1) * middle)
+                odd = w[i] * (b[i] + k) * (c[i] + k) / (middle * (middle + 1))
+                total, change, ratio = _advance(totals[i], changes[i], ratios[i], even)
+                totals[i], change, ratios[i] = _advance(total, change, ratio, odd)
+                changes[i] = change
+                left += abs(change)
+            if not left:
                 break
-            middle = c[i] + 2 * k
-            state = _advance(state, w[i] * k * (c[i] - b[i] + k) / ((middle - 1) * middle))
-            state = _advance(state, w[i] * (b[i] + k) * (c[i] + k) / (middle * (middle + 1)))
-        out[i] = state[0]
 
 
 @kernel(VECTOR, VECTOR, OUT_VECTOR)
-def _gamma_fraction(a: Floats, x: Floats, out: Floats) -> None:
-    # Legendre's fraction for exp(x) x^−a Γ(a, x), in its contracted form.
-    for i in range(x.size):
-        state = (1.0, 1.0, 1.0)
-        gap = x[i] - a[i]
+def _gamma_fraction(all_a: Floats, all_x: Floats, out: Floats) -> None:
+    # Legendre's fraction in its contracted form, for (x − a + 1) exp(x) x^−a Γ(a, x).
+    changes, ratios = np.empty(_BATCH), np.empty(_BATCH)
+    for start in range(0, out.size, _BATCH):
+        a, x, totals = all_a[start:], all_x[start:], out[start : start + _BATCH]
+        totals[:] = changes[:] = ratios[:] = 1.0
         for k in range(1, _MOST_TERMS):
-            state = _advance(state, k * (a[i] - k) / ((gap + 2 * k - 1) * (gap + 2 * k + 1)))
-            if not abs(state[1]) > 1e-15 * state[0]:
+            left = 0.0
+            for i in range(totals.size):
+                middle = x[i] - a[i] + 2 * k
+                numerator = k * (a[i] - k) / ((middle - 1) * (middle + 1))
+                totals[i], change, ratios[i] = _advance(totals[i], changes[i], ratios[i], numerator)
+                changes[i] = change
+                left += abs(change)
+            if not left:
                 break
-        out[i] = state[0] / (gap + 1)

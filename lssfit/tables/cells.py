@@ -1,27 +1,23 @@
 """From cells of text to a typed column: what counts as missing, and what counts as a number."""
 
 import re
-from collections import Counter
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lssfit.errors import listed, quoted
 from lssfit.tables.table import Column, Numeric, Text
 
 MISSING = ("", "NA")
 # In text these are answers like any other; among numbers they can only mean that there is none.
 MISSING_NUMBER = ("n/a", "na", "nan", "-nan", "null", "none", "#n/a", "<na>", ".")
 
-_EXPONENT = r"([eE][+-]?\d+)?"
-_SPACES = " \u00a0\u202f'\u2019"
-PLAIN_NUMBER = re.compile(rf"[+-]?(\d+\.?\d*|\.\d+){_EXPONENT}", re.ASCII)
-_POINT_DECIMAL = rf"^[+-]?((([1-9]\d{{0,2}}([,{_SPACES}]\d{{3}})+|\d+)\.?\d*|\.\d+){_EXPONENT}|(?i:inf|infinity))$"
-_COMMA_DECIMAL = rf"^[+-]?(([1-9]\d{{0,2}}([.{_SPACES}]\d{{3}})+|\d+)(,\d+)?|,\d+){_EXPONENT}$"
+EXPONENT = r"([eE][+-]?\d+)?"
+GROUPING = " \u00a0\u202f'\u2019"
+PLAIN_NUMBER = re.compile(rf"[+-]?(\d+\.?\d*|\.\d+){EXPONENT}", re.ASCII)
+_POINT_DECIMAL = rf"^[+-]?((([1-9]\d{{0,2}}([,{GROUPING}]\d{{3}})+|\d+)\.?\d*|\.\d+){EXPONENT}|(?i:inf|infinity))$"
+_COMMA_DECIMAL = rf"^[+-]?(([1-9]\d{{0,2}}([.{GROUPING}]\d{{3}})+|\d+)(,\d+)?|,\d+){EXPONENT}$"
 _DOTTED_THOUSANDS = r"^[+-]?[1-9]\d{0,2}\.\d{3}$"
-_MEASUREMENT = rf"^[<>≤≥~=$€£(]*\s*[+−-]?[$€£]?[.,]?\d[\d.,{_SPACES}]*{_EXPONENT}\s*[%$€£)]?$"
-_DATE = r"^(\d{4}[-/.]\d{1,2}[-/.]\d{1,2}|\d{1,2}[-/. ](\d{1,2}|[A-Za-z]{3,9})[-/. ]\d{2,4})([T ].*)?$"
 
 
 def typed_column(cells: pa.Array, *, comma_decimals: bool = False) -> Column:
@@ -77,8 +73,8 @@ def _numbers(cells: pa.Array, comma_decimals: bool) -> np.ndarray | None:
         if not comma_decimals and pc.any(pc.match_substring(cells, ",")).as_py():
             return None
     if comma:
-        return _floats(pc.replace_substring(pc.replace_substring_regex(cells, f"[.{_SPACES}]", ""), ",", "."))
-    return _floats(pc.replace_substring_regex(cells, f"[,{_SPACES}]", "")) if point else None
+        return _floats(pc.replace_substring(pc.replace_substring_regex(cells, f"[.{GROUPING}]", ""), ",", "."))
+    return _floats(pc.replace_substring_regex(cells, f"[,{GROUPING}]", "")) if point else None
 
 
 def _are_identifiers(cells: pa.Array, values: np.ndarray) -> bool:
@@ -99,38 +95,3 @@ def _text(cells: pa.Array) -> Text:
     encoded = pc.dictionary_encode(cells)
     codes = pc.fill_null(encoded.indices, -1).to_numpy().astype(np.int32)
     return Text(codes, tuple(encoded.dictionary.to_pylist()))
-
-
-def doubt(name: str, column: Text) -> str | None:
-    """Why this text column is probably not the set of categories that it would be taken for."""
-    levels = pa.array(column.levels, pa.string())
-    counts = np.bincount(column.codes[column.codes >= 0], minlength=len(levels))
-
-    def mostly(pattern: str) -> np.ndarray | None:
-        matches = _match(levels, pattern).to_numpy(zero_copy_only=False)
-        by_rows, by_levels = counts[matches].sum() > counts.sum() / 2, matches.sum() > max(10, matches.size / 2)
-        return matches if by_rows or by_levels else None
-
-    def examples(wanted: np.ndarray) -> str:
-        rows = np.flatnonzero(np.append(wanted, False)[column.codes])
-        return listed([f"row {row + 1} has {quoted(column.levels[column.codes[row]])}" for row in rows[:5]])
-
-    if (dates := mostly(_DATE)) is not None:
-        return f"Column {quoted(name)} holds dates ({examples(dates)}). Give them as numbers, such as days."
-    if mostly(_MEASUREMENT) is not None:
-        plain = _match(levels, f"^{PLAIN_NUMBER.pattern}$").to_numpy(zero_copy_only=False)
-        if not plain.all():
-            return (
-                f"Column {quoted(name)} is mostly numbers, but {examples(~plain)}. Write plain numbers, with a decimal"
-                " point and no thousands separator or unit, and leave missing cells empty."
-            )
-        return (
-            f"Column {quoted(name)} could be numbers or labels ({examples(plain)}). For numbers, write them with no"
-            " leading zeros and no thousands separator."
-        )
-    folded = [" ".join(level.casefold().split()) for level in column.levels]
-    for spelling, count in Counter(folded).most_common(1):
-        if count > 1:
-            twins = [quoted(level) for level, own in zip(column.levels, folded, strict=True) if own == spelling]
-            return f"Column {quoted(name)} has levels that differ only in case or spacing: {listed(twins)}. Use one."
-    return None

@@ -1,0 +1,52 @@
+"""Text columns that were probably not meant as categories. Taking one for a factor would be a silent misread."""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+
+from lssfit.errors import listed, quoted
+from lssfit.tables.cells import EXPONENT, GROUPING, PLAIN_NUMBER
+from lssfit.tables.table import Text
+
+_MEASUREMENT = re.compile(rf"[<>≤≥~=$€£(]*\s*[+−-]?[$€£]?[.,]?\d[\d.,{GROUPING}]*{EXPONENT}\s?[%$€£)]?")
+_WITH_UNIT = re.compile(r"[+-]?\d+([.,]\d+)?\s?[^\W\d][\w/%²³]*")
+_DATE = re.compile(r"(\d{4}[-/.]\d{1,2}[-/.]\d{1,2}|\d{1,2}[-/. ](\d{1,2}|[A-Za-z]{3,9})[-/. ]\d{2,4})([T ].*)?")
+_LEVELS_EXAMINED = 5_000  # More than a factor may have.
+_FEW_LEVELS = 10
+
+
+def doubt(name: str, column: Text) -> str | None:
+    """What is wrong with the column and how to mend it, or None."""
+    counts = np.bincount(column.codes + 1, minlength=len(column.levels) + 1)[1:]
+    commonest = np.argsort(-counts, kind="stable")[:_LEVELS_EXAMINED]
+    levels, counts = [column.levels[code][:100] for code in commonest.tolist()], counts[commonest]
+
+    def mostly(pattern: re.Pattern[str], *, by_rows: bool = True) -> bool:
+        matches = np.array([bool(pattern.fullmatch(level)) for level in levels], dtype=bool)
+        most_rows = counts[matches].sum() > counts.sum() / 2
+        return bool((by_rows and most_rows) or matches.sum() > max(_FEW_LEVELS, matches.size / 2))
+
+    def examples(wanted: Callable[[str], object]) -> str:
+        rows = np.flatnonzero(np.array([*(bool(wanted(level)) for level in column.levels), False])[column.codes])
+        shown = listed([f"row {row + 1} has {quoted(column.levels[column.codes[row]])}" for row in rows[:5]])
+        return f"{shown}, and {rows.size - 5:,} more rows are like these" if rows.size > 5 else shown
+
+    subject = f"Column {quoted(name)}"
+    if mostly(_DATE):
+        return f"{subject} holds dates: {examples(_DATE.fullmatch)}. Give them as numbers, such as days."
+    if mostly(_MEASUREMENT) or mostly(_WITH_UNIT, by_rows=False):
+        if strays := examples(lambda level: not PLAIN_NUMBER.fullmatch(level)):
+            return (
+                f"{subject} looks like numbers, but {strays}. Write plain numbers, with a decimal point and no"
+                " thousands separator or unit, and leave missing cells empty."
+            )
+        return (
+            f"{subject} could be numbers or labels: {examples(bool)}. For numbers, write them with no leading zeros"
+            " and no thousands separator."
+        )
+    spellings: dict[str, str] = {}
+    for level in (column.levels[code] for code in commonest.tolist()):
+        if (twin := spellings.setdefault(" ".join(level.casefold().split()), level)) != level:
+            return f"{subject} has levels that differ only in case or spacing, {quoted(twin)} and {quoted(level)}. Use one."
+    return None
