@@ -7,7 +7,7 @@ from fastapi_offline import FastAPIOffline
 from starlette.types import ASGIApp, Lifespan
 
 from app.api import datasets, health, jobs, models
-from app.api.conventions import MOST_JSON_BYTES, StrictRoute, problems
+from app.api.conventions import MOST_JSON_BYTES, problems
 from app.api.errors import handle_errors
 from app.api.guard import Guard
 from app.api.waiting import Waiters
@@ -45,7 +45,6 @@ def create_application(store: Store, waiters: Waiters, dispatcher: Dispatcher, l
         generate_unique_id_function=lambda route: route.name,
         responses=problems({403: "The Host or Origin is foreign.", 422: "The request is not valid."}),
     )
-    app.router.route_class = StrictRoute
     handle_errors(app)
     health.add_routes(app.router, store, dispatcher.ready)
     models.add_routes(app.router, store)

@@ -1,19 +1,22 @@
 """What all routes share: strict JSON in, problem documents out, and paging."""
 
 from collections.abc import Callable, Coroutine, Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, get_type_hints
 
 import orjson
 from fastapi import Query, Request, Response
 from fastapi.routing import APIRoute
-from starlette.exceptions import HTTPException
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, ValidationError
+from starlette.concurrency import run_in_threadpool
 
-from app.schemas.problems import Problem, problem
+from app.schemas.problems import Problem, RefusalError
 from lssfit.tables.records import invalid_json
 
 PROBLEM_JSON = "application/problem+json"
 MOST_UPLOAD_BYTES = 512 * 2**20
 MOST_JSON_BYTES = 64 * 2**20
+_QUICK_BYTES = 2**16
 JSON_BODY_PROBLEMS = {
     400: "The body is not JSON.",
     413: "The body is too large.",
@@ -38,25 +41,33 @@ def media_type(content_type: str | None) -> str:
     return (content_type or "").partition(";")[0].strip().lower()
 
 
-class _StrictRequest(Request):
-    async def json(self) -> Any:
-        try:
-            return orjson.loads(await self.body())
-        except orjson.JSONDecodeError as error:
-            # FastAPI lets only this class of error through from here.
-            raise HTTPException(400, problem(400, "invalid_json", invalid_json(error).detail)) from None  # type: ignore[arg-type]
+class JsonBodyRoute(APIRoute):
+    """A route whose endpoint takes a JSON body as `request`, besides path parameters and headers, and returns a response.
 
-
-class StrictRoute(APIRoute):
-    """Python's own JSON parser would accept NaN, Infinity and 1e999."""
+    FastAPI describes it, but its handler is not used: that parses NaN and 1e999 as numbers, and costs a third of a
+    one-row prediction.
+    """
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handler = super().get_route_handler()
+        schema = get_type_hints(self.endpoint)["request"]
+        headers = [field.name for field in self.dependant.header_params]
 
-        async def strict(request: Request) -> Response:
-            if self.body_field and not media_type(request.headers.get("content-type")).endswith(("/json", "+json")):
+        async def handle(request: Request) -> Response:
+            if not media_type(request.headers.get("content-type")).endswith(("/json", "+json")):
                 detail = "Send the body as JSON, with the header 'Content-Type: application/json'."
-                return problem_response(problem(415, "unsupported_media_type", detail))
-            return await handler(_StrictRequest(request.scope, request.receive))
+                raise RefusalError(415, "unsupported_media_type", detail)
+            raw = await request.body()
+            body = _parsed(raw, schema) if len(raw) < _QUICK_BYTES else await run_in_threadpool(_parsed, raw, schema)
+            given = {name: request.headers.get(name) for name in headers}
+            return await self.endpoint(request=body, **request.path_params, **given)
 
-        return strict
+        return handle
+
+
+def _parsed(raw: bytes, schema: type[BaseModel]) -> BaseModel:
+    try:
+        return schema.model_validate(orjson.loads(raw))
+    except orjson.JSONDecodeError as error:
+        raise RefusalError(400, "invalid_json", invalid_json(error).detail) from None
+    except ValidationError as error:
+        raise RequestValidationError([{**fault, "loc": ("body", *fault["loc"])} for fault in error.errors()]) from None

@@ -38,8 +38,6 @@ def _problem(error: Exception) -> Problem:
         case RequestValidationError():
             # Not FastAPI's own answer, which echoes the input and so the patients' rows.
             return problem(422, "invalid_request", f"{listed([_describe(fault) for fault in error.errors()], 5)}.")
-        case HTTPException(detail=Problem() as document):
-            return document
         case HTTPException(status_code=413):
             return TOO_LARGE
         case HTTPException(status_code=404):

@@ -10,7 +10,7 @@ from starlette.concurrency import run_in_threadpool
 
 from app.analyses import ANALYSES
 from app.analyses.registry import Analysis
-from app.api.conventions import JSON_BODY_PROBLEMS, Cursor, Limit, problems
+from app.api.conventions import JSON_BODY_PROBLEMS, Cursor, JsonBodyRoute, Limit, problems
 from app.api.waiting import Prefer, Waiters, seconds_to_wait
 from app.schemas.jobs import AnalysisRequest, Job, JobState, Status
 from app.schemas.pages import Page
@@ -75,6 +75,7 @@ def _add_analysis(
         tags=["analyses"],
         response_model=_job_of(analysis.result),
         responses=problems(JSON_BODY_PROBLEMS),
+        route_class_override=JsonBodyRoute,
     )
 
 

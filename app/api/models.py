@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 from starlette.concurrency import run_in_threadpool
 
-from app.api.conventions import JSON_BODY_PROBLEMS, Cursor, Limit, problems
+from app.api.conventions import JSON_BODY_PROBLEMS, Cursor, JsonBodyRoute, Limit, problems
 from app.api.scorers import Scorers
 from app.schemas.models import FitResult, ModelEntry
 from app.schemas.pages import Page
@@ -11,6 +11,7 @@ from app.schemas.predictions import PredictionRequest, PredictionResult, encode
 from app.store import Store
 from lssfit.model.predict import Scorer
 from lssfit.tables.records import rows_to_score
+from lssfit.tables.table import Table
 
 _MISSING = {404: "There is no such model."}
 _QUICK_ROWS = 8  # Scoring so few takes less time than handing them to a thread.
@@ -19,18 +20,24 @@ _QUICK_ROWS = 8  # Scoring so few takes less time than handing them to a thread.
 def add_routes(router: APIRouter, store: Store) -> None:
     scorers = Scorers(store.models)
 
-    @router.post(
-        "/v1/models/{model_id}/predictions",
-        tags=["models"],
-        response_model=PredictionResult,
-        responses=problems({**_MISSING, **JSON_BODY_PROBLEMS}),
-    )
     async def predict(model_id: str, request: PredictionRequest) -> Response:
         """Score rows. One that cannot be scored has its own `error`, and the others are answered."""
         scorer = scorers.cached(model_id) or await run_in_threadpool(scorers.load, model_id)
-        if len(request.rows) <= _QUICK_ROWS and not scorer.has_random_effects:
-            return _score(scorer, request)
-        return await run_in_threadpool(_score, scorer, request)
+        if len(request.rows) <= _QUICK_ROWS:
+            table = rows_to_score(request.rows, scorer.columns)
+            if not scorer.must_integrate(table):
+                return _score(scorer, table, request)
+        return await run_in_threadpool(lambda: _score(scorer, rows_to_score(request.rows, scorer.columns), request))
+
+    router.add_api_route(
+        "/v1/models/{model_id}/predictions",
+        predict,
+        methods=["POST"],
+        tags=["models"],
+        response_model=PredictionResult,
+        responses=problems({**_MISSING, **JSON_BODY_PROBLEMS}),
+        route_class_override=JsonBodyRoute,
+    )
 
     @router.get("/v1/models", tags=["models"])
     def list_models(limit: Limit = 50, cursor: Cursor = None) -> Page[ModelEntry]:
@@ -48,7 +55,6 @@ def add_routes(router: APIRouter, store: Store) -> None:
         scorers.delete(model_id)
 
 
-def _score(scorer: Scorer, request: PredictionRequest) -> Response:
-    table = rows_to_score(request.rows, scorer.columns)
+def _score(scorer: Scorer, table: Table, request: PredictionRequest) -> Response:
     predictions = scorer.score(table, request.quantiles, request.cdf_at, request.extrapolate)
     return Response(encode(predictions), media_type="application/json")

@@ -59,13 +59,13 @@ class BoxCox(Family):
         w = np.where(flipped, -log_ratio, log_ratio) * exprel(nu * log_ratio) / sigma
         below, above = self.standard.log_tails(w, *shape)
         cut = self.standard.log_tail(edge, *shape)
-        excess = np.where(cut == -np.inf, np.inf, below - cut)
+        excess = np.fmax(below - cut, 0)  # NaN, and so 0, if both tails are empty
         between = below + log_complement(-excess)
         sliver = excess < _SLIVER
         if sliver.any():
             log_gap = np.log(edge) + nu * log_ratio
             level = self.standard.log_density(edge - np.exp(log_gap) / 2, *shape)
-            between = np.where(sliver, log_gap + level, between)
+            between = np.where(sliver & (nu != 0), log_gap + level, between)
         kept = np.log1p(-np.exp(cut))
         return np.where(flipped, above, between) - kept, np.where(flipped, between, above) - kept
 

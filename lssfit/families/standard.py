@@ -9,10 +9,10 @@ from typing import ClassVar
 import numpy as np
 from scipy import special
 
-from lssfit.numerics.arrays import Floats, Number, spread
+from lssfit.numerics.arrays import Floats, Number
 from lssfit.numerics.jets import Jet
 from lssfit.numerics.special import HALF_LOG_2PI, LOG_2, log_gamma, stirling_error
-from lssfit.numerics.tails import Tails, gauss_fraction, log_gamma_upper
+from lssfit.numerics.tails import Tails, far_gamma_upper, gauss_fraction, log_gamma_upper, mended
 
 _DIFFERENCE_STEP = 1e-4
 
@@ -46,6 +46,10 @@ class Standard(ABC):
         """How far there is a cusp (0 to 1), and the expected information for location and for log scale."""
         return None
 
+    def log_tail_in_bulk(self, z: Floats, *shape: Floats) -> Floats:
+        """`log_tail` for long vectors of one length, by whatever is quickest for those."""
+        return self.log_tail(z, *shape)
+
     def log_tails(self, z: Floats, *shape: Floats) -> Tails:
         near = self.log_tail(np.abs(z), *shape)
         rest = np.log1p(-np.exp(near))
@@ -62,10 +66,10 @@ class Standard(ABC):
         """
         varied = [Jet.variable(value, 1) for value in shape] if vary_shape else shape
         density = np.exp(self.log_density(Jet.variable(z, 0), *varied))
-        log_tail = Jet(self.log_tail(z, *shape), {}, {})
+        log_tail = Jet(self.log_tail_in_bulk(z, *shape), {}, {})
         if vary_shape:
             step = _DIFFERENCE_STEP * shape[0]
-            below, above = self.log_tail(z, shape[0] - step), self.log_tail(z, shape[0] + step)
+            below, above = self.log_tail_in_bulk(z, shape[0] - step), self.log_tail_in_bulk(z, shape[0] + step)
             log_tail.first[1] = (above - below) / (2 * step)
             log_tail.second[1, 1] = (above - 2 * log_tail.value + below) / step**2
         tail = log_tail.exp()
@@ -95,17 +99,18 @@ class Student(Standard):
         return constant - (half + 0.5) * np.log1p(z**2 * inverse)
 
     def log_tail(self, z: Floats, df: Floats) -> Floats:
-        z, df = spread(z, df)
-        far = (z > 4) & (z < np.inf)
-        result = np.empty(z.shape)
-        result[~far] = np.log(special.stdtr(df[~far], -z[~far]))
-        if far.any():
-            z, df = z[far], df[far]
-            excess = np.maximum(z * 1e-100, 1)  # Out there the tail is a pure power, and z² would overflow.
-            z = z / excess
-            mills_ratio = (1 / z + z / df) * gauss_fraction(np.full(z.size, 0.5), df / 2, df / z**2)
-            result[far] = self.log_density(z, df) + np.log(mills_ratio) - df * np.log(excess)
+        return mended(np.log(special.stdtr(df, -z)), self._far_tail, z, df)
+
+    def log_tail_in_bulk(self, z: Floats, df: Floats) -> Floats:
+        result, far = np.empty(z.size), z > 4
+        result[far], result[~far] = self._far_tail(z[far], df[far]), self.log_tail(z[~far], df[~far])
         return result
+
+    def _far_tail(self, z: Floats, df: Floats) -> Floats:
+        excess = np.maximum(z * 1e-100, 1)  # Out there the tail is a pure power, and z² would overflow.
+        z = z / excess
+        mills_ratio = (1 / z + z / df) * gauss_fraction(np.full(z.size, 0.5), df / 2, df / z**2)
+        return self.log_density(z, df) + np.log(mills_ratio) - df * np.log(excess)
 
     def tail_point(self, p: Floats, df: Floats) -> Floats:
         return np.abs(special.stdtrit(df, p))
@@ -138,6 +143,13 @@ class PowerExponential(Standard):
         # With a large power the gamma variable underflows over most of the range, where the density is flat.
         flat = np.log1p(-ratio / special.gamma(1 + inverse))
         return np.where(gamma < 1e-30, flat, log_gamma_upper(inverse, gamma)) - LOG_2
+
+    def log_tail_in_bulk(self, z: Floats, power: Floats) -> Floats:
+        gamma = (z / self._scale(power)) ** power
+        result, far = np.empty(z.size), (gamma > 5 + 2 / power) & (gamma < np.inf)
+        result[far] = far_gamma_upper(1 / power[far], gamma[far]) - LOG_2
+        result[~far] = self.log_tail(z[~far], power[~far])
+        return result
 
     def tail_point(self, p: Floats, power: Floats) -> Floats:
         inverse = 1 / power

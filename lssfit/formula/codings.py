@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
-from scipy.interpolate import BSpline
 
 from lssfit.errors import DataError, Plain, listed, quoted
 from lssfit.formula.parser import parse_expression
@@ -188,7 +188,9 @@ class NaturalSpline(Curve):
         return (spline(inside) + (unit - inside)[:, None] * slopes[(unit > 1).astype(int)]).T
 
     @cached_property
-    def _spline(self) -> tuple[BSpline, Floats]:
+    def _spline(self) -> tuple[Callable[[Floats], Floats], Floats]:
+        from scipy.interpolate import BSpline  # noqa: PLC0415 - a fifth of the service's start-up, for a rare term
+
         knots = [0, 0, 0, 0, *self.knots, 1, 1, 1, 1]
         b_splines = np.eye(len(knots) - 4)[:, 1:]
         end_curvatures = BSpline(knots, b_splines, 3)([0, 1], nu=2)

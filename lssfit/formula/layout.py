@@ -50,7 +50,7 @@ class Layout(Plain):
         filled = int(self.intercept)
         matrix[:filled] = 1
         for product in self.products:
-            block, *others = (self.codings[position].columns(rows, full) for position, full in product.parts)
+            block, *others = [self.codings[position].columns(rows, full) for position, full in product.parts]
             for other in others:
                 block = (other[:, None] * block).reshape(len(other) * len(block), rows.count)
             matrix[filled : filled + len(block)] = block

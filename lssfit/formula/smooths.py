@@ -31,18 +31,18 @@ class PSpline(Ranged):
         start = _WIDENING * self.intervals / (1 + 2 * _WIDENING)
         return cubic_b_splines(rows.numbers(self.expression), self.lowest, scale, start, self.intervals)
 
-    def check_range(self, rows: Rows, extrapolate: bool) -> None:
+    def block_to_score(self, rows: Rows, extrapolate: bool) -> Banded:
         x = rows.numbers(self.expression)
         if extrapolate:
             self.warn_outside(rows, x)
-            return
-        rows.reject(
-            self.outside(x),
-            "out_of_range",
-            lambda row: (
-                f"has {x[row]:.10g} for {quoted(self.subject)}, more than {RANGE_MARGIN:.0%} outside the training range"
-                f" of {self.lowest:.10g} to {self.highest:.10g}. Set `extrapolate` to continue {self.label} as a line."
-            ),
+        else:
+            rows.reject(self.outside(x), "out_of_range", lambda row: self._out_of_range(x[row]))
+        return self.block(rows)
+
+    def _out_of_range(self, x: float) -> str:
+        return (
+            f"has {x:.10g} for {quoted(self.subject)}, more than {RANGE_MARGIN:.0%} outside the training range of"
+            f" {self.lowest:.10g} to {self.highest:.10g}. Set `extrapolate` to continue {self.label} as a line."
         )
 
     def penalised(self, rows: Rows) -> Penalised:
@@ -74,6 +74,14 @@ def _line_and_bends(size: int) -> tuple[Floats, Floats]:
 
 class RandomEffect(Levels):
     kind: Literal["random"] = "random"
+
+    def block_to_score(self, rows: Rows, extrapolate: bool) -> Banded:
+        """A row whose level is unknown has a 0 in place of its 1."""
+        codes = self.codes(rows)
+        if (unknown := codes < 0).any():
+            message = f"The model has no effect for this {quoted(self.subject)}, so the answer is for the population."
+            rows.warn(unknown, "population_prediction", message)
+        return Banded(np.maximum(codes, 0), 1.0 - unknown[:, None], len(self.levels))
 
     def penalised(self, rows: Rows) -> Penalised:
         codes = self.codes(rows)

@@ -4,19 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lssfit.errors import SpecError, quoted
+from lssfit.errors import SpecError
 from lssfit.formula.parser import parse_expression
 from lssfit.formula.rows import Rows
-from lssfit.formula.smooths import PSpline
+from lssfit.formula.smooths import RandomEffect
 from lssfit.formula.syntax import column_names
 from lssfit.model.distribution import Distribution, Member
 from lssfit.model.plan import linked_family
 from lssfit.model.population import Population
 from lssfit.model.predictions import SCALARS, Predictions
 from lssfit.model.sample import response_values
-from lssfit.model.stored import StoredModel, StoredPredictor
+from lssfit.model.stored import StoredModel, StoredPredictor, StoredSmooth
 from lssfit.numerics.arrays import Floats, Indices
-from lssfit.numerics.blocks import Dense
+from lssfit.numerics.blocks import Banded, Block, Dense
 from lssfit.numerics.special import LOG_2, normal_score
 from lssfit.tables.table import Table
 
@@ -31,7 +31,20 @@ class Scorer:
         self._response = parse_expression(model.response)
         self.columns = list(dict.fromkeys(model.covariates + column_names(self._response)))
         """What a table to score must have, though its cells may be missing."""
-        self.has_random_effects = any(smooth.sd for own in model.predictors.values() for smooth in own.smooths)
+        domains = [parameter.domain for parameter in self._family.parameters.values()]
+        self._lower, self._upper = np.array([[[domain.lower], [domain.upper]] for domain in domains]).swapaxes(0, 1)
+        smooths = [smooth for predictor in model.predictors.values() for smooth in predictor.layout.smooths]
+        self._random_effects = [smooth for smooth in smooths if isinstance(smooth, RandomEffect)]
+        # Parameters with the same formula have equal layouts, whose columns are then built once.
+        layouts = [predictor.layout for predictor in model.predictors.values()]
+        self._twin = {name: layouts.index(predictor.layout) for name, predictor in model.predictors.items()}
+
+    def must_integrate(self, table: Table) -> bool:
+        """Whether some row has an unknown level of a random effect, which makes scoring much slower."""
+        if not self._random_effects:
+            return False
+        with np.errstate(all="ignore"):
+            return any((effect.codes(Rows(table)) < 0).any() for effect in self._random_effects)
 
     def score(
         self, table: Table, quantiles: Sequence[float], cdf_at: Sequence[float], extrapolate: bool
@@ -64,38 +77,39 @@ class Scorer:
 
     def _population(self, rows: Rows, extrapolate: bool) -> Population:
         theta, etas, variances = np.zeros((3, len(self._family.parameters), rows.count))
+        blocks: dict[int, list[Block]] = {}
         for k, (name, parameter) in enumerate(self._family.parameters.items()):
-            if name in self._model.predictors:
-                _add_predictor(self._model.predictors[name], rows, extrapolate, etas[k], variances[k])
-                theta[k] = parameter.at(etas[k])
-            else:
+            predictor = self._model.predictors.get(name)
+            if predictor is None:
                 theta[k] = self._model.spec.fixed[name]
+                continue
+            if self._twin[name] not in blocks:
+                blocks[self._twin[name]] = _blocks(predictor, rows, extrapolate)
+            eta = etas[k]
+            for block, fitted in zip(blocks[self._twin[name]], (predictor, *predictor.smooths), strict=True):
+                block.multiply(fitted.vector, 0, eta)
+                if isinstance(fitted, StoredSmooth) and fitted.sd and isinstance(block, Banded):
+                    variances[k] += (1 - block.values[:, 0]) * fitted.sd**2
+            if predictor.layout.offsets:
+                eta += predictor.layout.offset(rows)
+            theta[k] = parameter.at(eta)
+        valid = (theta > self._lower) & (theta < self._upper)
+        if not valid.all():
+            names = list(self._family.parameters)
             rows.reject(
-                ~parameter.domain.contains(theta[k]),
+                ~valid.all(axis=0),
                 "invalid_parameter",
-                lambda _, name=name: (
-                    f"has covariates that put {name} outside its range. They lie too far from the data."
-                ),  # type: ignore[misc]
+                lambda row: (
+                    f"has covariates so far from the data that {names[valid[:, row].argmin()]} is out of range."
+                ),
             )
         return Population(self._family, theta, etas, np.sqrt(variances))
 
 
-def _add_predictor(predictor: StoredPredictor, rows: Rows, extrapolate: bool, eta: Floats, variance: Floats) -> None:
-    layout, (centres, coefficients) = predictor.layout, predictor.vectors
-    Dense(layout.matrix(rows) - centres).multiply(coefficients, 0, eta)
-    if layout.offsets:
-        eta += layout.offset(rows)
-    for smooth, fitted in zip(layout.smooths, predictor.smooths, strict=True):
-        if isinstance(smooth, PSpline):
-            smooth.check_range(rows, extrapolate)
-            smooth.block(rows).multiply(fitted.vector, 0, eta)
-            continue
-        codes = smooth.codes(rows)
-        unknown = codes < 0
-        eta += np.where(unknown, 0, fitted.vector[codes])
-        variance += unknown * (fitted.sd or 0) ** 2
-        message = f"The model has no effect for this {quoted(smooth.subject)}, so the answer is for the population."
-        rows.warn(unknown, "population_prediction", message)
+def _blocks(predictor: StoredPredictor, rows: Rows, extrapolate: bool) -> list[Block]:
+    layout = predictor.layout
+    linear = Dense(layout.matrix(rows) - predictor.centre_column)
+    return [linear, *(smooth.block_to_score(rows, extrapolate) for smooth in layout.smooths)]
 
 
 class _Answers:
@@ -108,13 +122,15 @@ class _Answers:
 
     def fill(self, rows: Rows) -> None:
         population = self._population
-        usable = np.ones(rows.count, dtype=bool)
-        usable[list(rows.errors)] = False
-        mixed = population.sds.any(axis=0)
-        if (plain := (usable & ~mixed).nonzero()[0]).size:
-            self._describe(plain, Member(population.family, list(population.theta[:, plain, None])))
-        if (unknown := (usable & mixed).nonzero()[0]).size:
-            self._integrate(unknown, rows)
+        if rows.errors or population.sds.any():
+            usable, mixed = np.ones(rows.count, dtype=bool), population.sds.any(axis=0)
+            usable[list(rows.errors)] = False
+            if (plain := (usable & ~mixed).nonzero()[0]).size:
+                self._describe(plain, Member(population.family, list(population.theta[:, plain, None])))
+            if (unknown := (usable & mixed).nonzero()[0]).size:
+                self._integrate(unknown, rows)
+        elif rows.count:
+            self._describe(slice(None), Member(population.family, list(population.theta[:, :, None])))
         rows.warn(
             ~np.isfinite(self.scalars[:, 1]),
             "no_moment",
@@ -140,7 +156,7 @@ class _Answers:
             lambda _: "has an unknown level, and the random effects are too wide to integrate out accurately.",
         )
 
-    def _describe(self, part: Indices, distribution: Distribution) -> None:
+    def _describe(self, part: Indices | slice, distribution: Distribution) -> None:
         mean, variance = distribution.moments()
         self.scalars[part, 0], self.scalars[part, 1] = mean[:, 0], np.sqrt(variance[:, 0])
         if self.probabilities.size:
@@ -149,7 +165,7 @@ class _Answers:
             self.cdf_at[part] = _probability(*distribution.log_tails(self.thresholds))
         self._place(part, distribution)
 
-    def _place(self, part: Indices, distribution: Distribution) -> None:
+    def _place(self, part: Indices | slice, distribution: Distribution) -> None:
         """Where each row's own response lies in its distribution."""
         y, support = self._y[part, None], self._population.family.support
         absent = np.isnan(y)
@@ -162,7 +178,8 @@ class _Answers:
         if support.whole:  # The middle of the cdf's step.
             half = log_density - LOG_2
             lower, upper = np.logaddexp(distribution.log_tails(y - 1)[0], half), np.logaddexp(upper, half)
-        self.scalars[part, 2:] = np.where(absent, np.nan, np.hstack([log_density, cdf, normal_score(lower, upper)]))
+        placed = np.concatenate([log_density, cdf, normal_score(lower, upper)], axis=1)
+        self.scalars[part, 2:] = np.where(absent, np.nan, placed)
 
 
 def _probability(lower: Floats, upper: Floats) -> Floats:

@@ -37,8 +37,12 @@ class StoredPredictor(Plain):
     """In the order of the layout's."""
 
     @cached_property
-    def vectors(self) -> tuple[Floats, Floats]:
-        return np.array(self.centres)[:, None], np.array(self.coefficients)
+    def centre_column(self) -> Floats:
+        return np.array(self.centres)[:, None]
+
+    @cached_property
+    def vector(self) -> Floats:
+        return np.array(self.coefficients)
 
 
 class StoredModel(Plain):

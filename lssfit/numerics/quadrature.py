@@ -1,17 +1,18 @@
 """Moments of exp(U) by double-exponential quadrature over the density of U, split at 0, where it may have a cusp."""
 
+import math
 from collections.abc import Callable
 from functools import cache
 
 import numpy as np
 
-from lssfit.numerics.arrays import Floats, Mask, spread
+from lssfit.numerics.arrays import MATRIX, OUT_MATRIX, VECTOR, Floats, kernel
 
 # (step, reach) of each rule, tried in turn on the rows that the one before did not settle.
-_RULES = ((1 / 4, 5), (1 / 8, 12), (1 / 64, 24), (1 / 1024, 24))
+_RULES = ((1 / 4, 8), (1 / 8, 12), (1 / 64, 24), (1 / 1024, 24))
 _AGREEMENT = 2e-4  # Halving the step about squares the error.
-_LOG_UNSEEN, _LOG_REMOTE = np.log(1e-20), np.log(1e-13)
-_CELLS = 32_768
+_LOG_UNSEEN, _LOG_REMOTE = math.log(1e-20), math.log(1e-13)
+_CELLS = 16_384
 
 
 def exponential_moments(
@@ -22,22 +23,23 @@ def exponential_moments(
     Moments from `order` up diverge, and are NaN. The exception is a divergence that comes only from values with a
     probability below 1e-20, which no sample will hold: the moment of everything else is then given.
     """
-    order, *columns = spread(order, *parameters)
-    result = np.full((2, order.size), np.nan)
-    pending = np.arange(order.size)
-    for rule in _RULES:
-        nodes, log_weights = _nodes(*rule)
-        unsettled = []
-        for start in range(0, pending.size, chunk := max(1, _CELLS // nodes.size)):
-            rows = pending[start : start + chunk]
-            own = [column.reshape(-1, 1)[rows] for column in columns]
-            u = own[0] * nodes
-            result[:, rows], settled = _integrate(u, log_density(u, *own) + log_weights, order.ravel()[rows])
-            unsettled.append(rows[~settled])
-        pending = np.concatenate(unsettled) if unsettled else pending
-        if not pending.size:
-            break
-    return result[0].reshape(order.shape), result[1].reshape(order.shape)
+    columns = np.empty((1 + len(parameters), *np.broadcast(order, *parameters).shape))
+    for k, values in enumerate((order, *parameters)):
+        columns[k] = values
+    result = _by_rules(log_density, columns.reshape(len(columns), -1), _RULES)
+    return result[:, 0].reshape(columns.shape[1:]), result[:, 1].reshape(columns.shape[1:])
+
+
+def _by_rules(log_density: Callable[..., Floats], columns: Floats, rules: tuple[tuple[float, int], ...]) -> Floats:
+    nodes, log_weights = _nodes(*rules[0])
+    result, chunk = np.empty((columns.shape[1], 3)), max(1, _CELLS // nodes.size)
+    for start in range(0, len(result), chunk):
+        order, *own = columns[:, start : start + chunk, None]
+        u = own[0] * nodes
+        _integrate(u, log_density(u, *own) + log_weights, order.ravel(), result[start : start + chunk])
+    if rules[1:] and (unsettled := result[:, 2].nonzero()[0]).size:
+        result[unsettled] = _by_rules(log_density, columns[:, unsettled], rules[1:])
+    return result
 
 
 @cache
@@ -47,22 +49,38 @@ def _nodes(step: float, reach: float) -> tuple[Floats, Floats]:
     return np.concatenate([-np.exp(log_x), np.exp(log_x)]), np.tile(log_x + np.log1p(np.exp(-t)), 2)
 
 
-def _integrate(u: Floats, log_mass: Floats, order: Floats) -> tuple[Floats, Mask]:
-    log_mass = np.fmax(log_mass, -np.inf)  # NaN is an overflow far out in a tail.
-    log_mass -= log_mass.max(axis=1, keepdims=True)
-    powers = np.arange(3.0)[:, None, None]
-    log_excess = np.maximum(u, 0) + np.log(-np.expm1(-np.abs(u)))  # log |exp(u) − 1|, with no overflow
-    diverges = (powers >= order[:, None]) & (powers > 0)
-    terms = np.exp(np.where(diverges & (log_mass < _LOG_UNSEEN), -np.inf, log_mass + powers * log_excess))
-
-    sizes = terms.sum(axis=2)
-    coarse = 2 * terms[:, :, ::2].sum(axis=2)
-    ends = terms[:, :, u.shape[1] // 2 - 1] + terms[:, :, -1]
-    absent = diverges[:, :, 0] & ~((terms * (log_mass < _LOG_REMOTE)).sum(axis=2) < 1e-6 * sizes)
-    complete = ends <= 1e-12 * sizes
-    accurate = complete & (np.abs(coarse - sizes) <= _AGREEMENT * sizes)
-
-    shift = np.copysign(terms[1], u).sum(axis=1) / sizes[0]
-    moments = np.array([1 + shift, sizes[2] / sizes[0] - shift**2])
-    moments[(absent | ~complete)[1:] | absent[1]] = np.nan
-    return moments, (accurate | absent).all(axis=0)
+@kernel(MATRIX, MATRIX, VECTOR, OUT_MATRIX)
+def _integrate(u: Floats, log_mass: Floats, order: Floats, out: Floats) -> None:
+    """Writes each row's mean, variance, and 1 if a finer rule is needed."""
+    count = u.shape[1]
+    # Sums of mass × |exp(u) − 1|^power, by power: over all nodes, every second, the two ends, and the remote ones.
+    sums = np.empty((4, 3))
+    fine, coarse, ends, remote = sums[0], sums[1], sums[2], sums[3]
+    for i in range(len(u)):
+        sums[:], shift, highest = 0, 0.0, -np.inf
+        for j in range(count):
+            highest = log_mass[i, j] if log_mass[i, j] > highest else highest
+        for j in range(count):
+            level, x = log_mass[i, j] - highest, u[i, j]
+            if not level + 2 * max(x, 0.0) > -100:  # Or NaN, which is an overflow far out in a tail.
+                continue
+            mass, excess = math.exp(level), abs(math.expm1(x))
+            for power in range(3):
+                if power and power >= order[i] and level < _LOG_UNSEEN:
+                    break
+                term = mass * excess**power if x < 40 else math.exp(level + power * x)
+                fine[power] += term
+                coarse[power] += 2 * term * (j % 2)
+                ends[power] += term if j in (count // 2 - 1, count - 1) else 0.0
+                remote[power] += term if level < _LOG_REMOTE else 0.0
+                shift += math.copysign(term, x) if power == 1 else 0.0
+        shift /= fine[0]
+        out[i, 0], out[i, 1], out[i, 2] = 1 + shift, fine[2] / fine[0] - shift**2, 0
+        for power in range(3):
+            absent = power > 0 and power >= order[i] and not remote[power] < 1e-6 * fine[power]
+            complete = ends[power] <= 1e-12 * fine[power]
+            if not (absent or (complete and abs(coarse[power] - fine[power]) <= _AGREEMENT * fine[power])):
+                out[i, 2] = 1
+            if absent or not complete:
+                out[i, max(power - 1, 0) : 2] = np.nan
+                break

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy import special
 
-from lssfit.numerics.arrays import OUT_MATRIX, VECTOR, Floats, Number, kernel
+from lssfit.numerics.arrays import OUT_MATRIX, VECTOR, Floats, Kernel, Number, kernel
 from lssfit.numerics.jets import Expansion, Jet, elementary
 
 HALF_LOG_2PI = 0.5 * math.log(2 * math.pi)
@@ -15,6 +15,13 @@ _SHIFT = 8
 # B(2k) / (2k (2k - 1)), highest order first. At arguments above _SHIFT the next term is below rounding.
 _STIRLING = (1 / 156, -691 / 360360, 1 / 1188, -1 / 1680, 1 / 1260, -1 / 360, 1 / 12)
 _LOG_FACTORIALS = special.gammaln(np.arange(1, 4097))
+
+
+def _parts(compiled: Kernel, count: int, x: Floats, helper: Floats) -> Floats:
+    """Runs a kernel on any shape. Its logarithm or exponential comes from NumPy, whose own are vectorised."""
+    parts = np.empty((count, *x.shape))
+    compiled(x.ravel(), helper.ravel(), parts.reshape(count, x.size))
+    return parts
 
 
 @kernel(VECTOR, VECTOR, OUT_MATRIX)
@@ -45,11 +52,8 @@ def _stirling_parts(x: Floats, log_ratio: Floats, out: Floats) -> None:
 @elementary
 def stirling_error(x: Number) -> Expansion:
     """log Γ(x) − ((x − ½) log x − x + ½ log 2π), in which densities stay accurate as a shape runs to infinity."""
-    flat = np.ravel(np.asarray(x, dtype=float))
-    parts = np.empty((4, flat.size))
-    _stirling_parts(flat, np.log1p(_SHIFT / flat), parts)
-    value, slope, bend, product = parts.reshape(4, *np.shape(x))
-    return value - np.log(product), slope, bend
+    parts = _parts(_stirling_parts, 4, x, np.log1p(_SHIFT / x))
+    return parts[0] - np.log(parts[3]), parts[1], parts[2]
 
 
 def log_gamma(x: Number) -> Number:
@@ -88,11 +92,8 @@ def _exprel_parts(x: Floats, expm1: Floats, out: Floats) -> None:
 @elementary
 def exprel(x: Number) -> Expansion:
     """(exp(x) − 1) / x, which is 1 at 0."""
-    flat = np.ravel(np.asarray(x, dtype=float))
-    parts = np.empty((3, flat.size))
-    _exprel_parts(flat, np.expm1(flat), parts)
-    value, slope, bend = parts.reshape(3, *np.shape(x))
-    return value, slope, bend
+    parts = _parts(_exprel_parts, 3, x, np.expm1(x))
+    return parts[0], parts[1], parts[2]
 
 
 @elementary

@@ -1,5 +1,7 @@
 """Logarithms of tail probabilities, accurate far beyond the point where the probabilities underflow."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import special
 
@@ -12,29 +14,33 @@ _MOST_TERMS = 2_000
 _BATCH = 64  # Fractions advance side by side, which lets the divisions vectorise.
 
 
-def log_gamma_tails(shape: Number, x: Number) -> Tails:
+def mended(logs: Floats, far_tail: Callable[..., Floats], *arguments: Number) -> Floats:
+    """Recomputes the logarithms of those probabilities that were about to underflow."""
+    far = logs < _LOG_TINY
+    if far.any():
+        # Where even the logarithm is infinite, the formulas give NaN.
+        logs[far] = np.fmax(far_tail(*(np.broadcast_to(values, logs.shape)[far] for values in arguments)), -np.inf)
+    return logs
+
+
+def log_gamma_tails(shape: Floats, x: Floats) -> Tails:
     """log P(G ≤ x) and log P(G > x) for a gamma variable of unit scale."""
-    shape, x = spread(shape, x)
-    lower = np.log(special.gammainc(shape, x))
-    far = (lower < _LOG_TINY) & (x > 0)
-    if far.any():
-        a, t = shape[far], x[far]
-        lower[far] = a * np.log(t) - t - special.gammaln(a + 1) + np.log(special.hyp1f1(1, a + 1, t))
-    return lower, log_gamma_upper(shape, x)
+    return mended(np.log(special.gammainc(shape, x)), _far_gamma_lower, shape, x), log_gamma_upper(shape, x)
 
 
-def log_gamma_upper(shape: Number, x: Number) -> Floats:
-    shape, x = spread(shape, x)
-    # Out there the continued fraction is also several times quicker than SciPy's general routine.
-    far = (x > np.where(shape < 10, shape + 5, shape + 20 * np.sqrt(shape))) & (x < np.inf)
-    result = np.empty(x.shape)
-    result[~far] = np.log(special.gammaincc(shape[~far], x[~far]))
-    if far.any():
-        a, t = shape[far], x[far]
-        fraction = np.empty(t.size)
-        _gamma_fraction(a, t, fraction)
-        result[far] = a * np.log(t) - t - special.gammaln(a) + np.log(fraction / (t - a + 1))
-    return result
+def log_gamma_upper(shape: Floats, x: Floats) -> Floats:
+    return mended(np.log(special.gammaincc(shape, x)), far_gamma_upper, shape, x)
+
+
+def _far_gamma_lower(a: Floats, x: Floats) -> Floats:
+    return a * np.log(x) - x - special.gammaln(a + 1) + np.log(special.hyp1f1(1, a + 1, x))
+
+
+def far_gamma_upper(a: Floats, x: Floats) -> Floats:
+    """log P(G > x), for x well above the mean."""
+    fraction = np.empty(x.size)
+    _gamma_fraction(a, x, fraction)
+    return a * np.log(x) - x - special.gammaln(a) + np.log(fraction / (x - a + 1))
 
 
 def log_beta_tails(a: Number, b: Number, x: Number, complement: Number) -> Tails:
@@ -48,14 +54,14 @@ def _log_beta_lower(a: Floats, b: Floats, x: Floats, complement: Floats) -> Floa
     result = np.empty(x.shape)
     result[small] = np.log(special.betainc(a[small], b[small], x[small]))
     result[~small] = np.log(special.betaincc(b[~small], a[~small], complement[~small]))
-    far = (result < _LOG_TINY) & (x > 0)
-    if far.any():
-        a, b, x, complement = a[far], b[far], x[far], complement[far]
-        log_x = np.where(x < 0.5, np.log(x), np.log1p(-complement))
-        log_rest = np.where(x < 0.5, np.log1p(-x), np.log(complement))
-        series = gauss_fraction(1 - b, a, x / complement)
-        result[far] = a * log_x + (b - 1) * log_rest - np.log(a) - special.betaln(a, b) + np.log(series)
-    return result
+    return mended(result, _far_beta_lower, a, b, x, complement)
+
+
+def _far_beta_lower(a: Floats, b: Floats, x: Floats, complement: Floats) -> Floats:
+    log_x = np.where(x < 0.5, np.log(x), np.log1p(-complement))
+    log_rest = np.where(x < 0.5, np.log1p(-x), np.log(complement))
+    series = gauss_fraction(1 - b, a, x / complement)
+    return a * log_x + (b - 1) * log_rest - np.log(a) - special.betaln(a, b) + np.log(series)
 
 
 def gauss_fraction(b: Floats, c: Floats, w: Floats) -> Floats:
