@@ -2,6 +2,8 @@
 
 from lssfit.api import Model, fit
 from lssfit.errors import DataError, FitError, LssfitError, SpecError
-from lssfit.version import VERSION as __version__
+from lssfit.version import VERSION
+
+__version__ = VERSION
 
 __all__ = ["DataError", "FitError", "LssfitError", "Model", "SpecError", "__version__", "fit"]

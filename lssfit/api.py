@@ -13,6 +13,7 @@ from lssfit.model.stored import StoredModel
 from lssfit.model.summary import Summary
 from lssfit.tables.frames import frame_names, frame_to_score, from_frame
 from lssfit.tables.records import Records, from_records, rows_to_score
+from lssfit.tables.table import ColumnType
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,7 +56,7 @@ class Model:
         return str(self.summary)
 
 
-def fit(  # noqa: PLR0913 - the fields of a request
+def fit(
     data: pd.DataFrame | Records,
     *,
     family: str,
@@ -78,5 +79,6 @@ def fit(  # noqa: PLR0913 - the fields of a request
         table = from_records(data)
         return Model(fit_plan(plan(spec, table.types), table))
     # Only the columns in use are converted, and which they are does not depend on their types.
-    table = from_frame(data, plan(spec, dict.fromkeys(frame_names(data), "numeric")).columns)
-    return Model(fit_plan(plan(spec, dict.fromkeys(frame_names(data), "numeric") | table.types), table))
+    types: dict[str, ColumnType] = dict.fromkeys(frame_names(data), "numeric")
+    table = from_frame(data, plan(spec, types).columns)
+    return Model(fit_plan(plan(spec, types | table.types), table))

@@ -5,8 +5,8 @@ from typing import Annotated, Any, get_type_hints
 
 import orjson
 from fastapi import Query, Request, Response
-from fastapi.routing import APIRoute
 from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
 from pydantic import BaseModel, ValidationError
 from starlette.concurrency import run_in_threadpool
 
@@ -42,7 +42,7 @@ def media_type(content_type: str | None) -> str:
 
 
 class JsonBodyRoute(APIRoute):
-    """A route whose endpoint takes a JSON body as `request`, besides path parameters and headers, and returns a response.
+    """A route whose endpoint takes a JSON body as `request`, with path parameters and headers, and returns a response.
 
     FastAPI describes it, but its handler is not used: that parses NaN and 1e999 as numbers, and costs a third of a
     one-row prediction.

@@ -16,7 +16,7 @@ from lssfit.errors import LssfitError, listed
 TOO_LARGE = problem(
     413,
     "body_too_large",
-    f"The body is over the limit: {MOST_UPLOAD_BYTES >> 20} MB for a dataset, and {MOST_JSON_BYTES >> 20} MB elsewhere.",
+    f"The body is over the limit: {MOST_UPLOAD_BYTES >> 20} MB for a dataset, {MOST_JSON_BYTES >> 20} MB elsewhere.",
 )
 
 

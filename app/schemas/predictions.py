@@ -59,7 +59,7 @@ class PredictionResult(Plain):
 
 
 def encode(predictions: Predictions) -> bytes:
-    """A `PredictionResult` as JSON. Building the models would take longer than the scoring. orjson writes NaN as null."""
+    """A `PredictionResult` as JSON, with NaN as null. Building the models would take longer than the scoring."""
     names = predictions.parameter_names
     arrays = (predictions.parameters, predictions.scalars, predictions.quantiles, predictions.cdf_at)
     rows: list[dict[str, Any]] = [

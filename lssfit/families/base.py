@@ -68,11 +68,11 @@ class Family(ABC):
     def log_density(self, y: Floats, *theta: Number) -> Number: ...
 
     @abstractmethod
-    def log_tails(self, y: Floats, *theta: Floats) -> Tails:
+    def log_tails(self, y: Floats, *theta: Number) -> Tails:
         """log P(Y ≤ y) and log P(Y > y). Each is accurate where it is the smaller."""
 
     @abstractmethod
-    def moments(self, *theta: Floats) -> Moments:
+    def moments(self, *theta: Number) -> Moments:
         """The mean and the variance; NaN where one does not exist."""
 
     @abstractmethod
@@ -83,11 +83,11 @@ class Family(ABC):
         """What each row alone suggests for mu."""
         return y
 
-    def quantile(self, p: Floats, *theta: Floats) -> Floats:
+    def quantile(self, p: Floats, *theta: Number) -> Floats:
         mean, variance = self.moments(*theta)
         return invert(self.support, lambda y: self.tails_anywhere(y, *theta), p, mean, np.sqrt(variance))
 
-    def tails_anywhere(self, y: Floats, *theta: Floats) -> Tails:
+    def tails_anywhere(self, y: Floats, *theta: Number) -> Tails:
         """`log_tails` at any number, in the support or not."""
         support = self.support
         y = np.floor(y) if support.whole else y

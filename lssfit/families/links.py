@@ -24,7 +24,7 @@ class Link:
 
 def saturated(eta: Number) -> Number:
     value = eta.value if isinstance(eta, Jet) else eta
-    if np.abs(value).max() < _SATURATION:
+    if np.abs(value).max(initial=0) < _SATURATION:
         return eta
     clipped = np.clip(value, -_SATURATION, _SATURATION)
     return eta.chain(clipped, 1.0 * (clipped == value), 0.0) if isinstance(eta, Jet) else clipped

@@ -20,13 +20,13 @@ class LocationScale(Family):
     def log_density(self, y: Floats, mu: Number, sigma: Number, *shape: Number) -> Number:
         return self.standard.log_density((y - mu) / sigma, *shape) - np.log(sigma)
 
-    def log_tails(self, y: Floats, mu: Floats, sigma: Floats, *shape: Floats) -> Tails:
+    def log_tails(self, y: Floats, mu: Floats, sigma: Floats, *shape: Number) -> Tails:
         return self.standard.log_tails((y - mu) / sigma, *shape)
 
-    def quantile(self, p: Floats, mu: Floats, sigma: Floats, *shape: Floats) -> Floats:
+    def quantile(self, p: Floats, mu: Floats, sigma: Floats, *shape: Number) -> Floats:
         return mu + sigma * self.standard.quantile(p, *shape)
 
-    def moments(self, mu: Floats, sigma: Floats, *shape: Floats) -> Moments:
+    def moments(self, mu: Floats, sigma: Floats, *shape: Number) -> Moments:
         return np.where(self.standard.tail_index(*shape) > 1, mu, np.nan), sigma**2 * self.standard.variance(*shape)
 
     def start(self, y: Floats, mu: Floats, average: Average) -> tuple[float, ...]:

@@ -25,17 +25,17 @@ class Standard(ABC):
     def log_density(self, z: Number, *shape: Number) -> Number: ...
 
     @abstractmethod
-    def log_tail(self, z: Floats, *shape: Floats) -> Floats:
+    def log_tail(self, z: Floats, *shape: Number) -> Floats:
         """log P(Z > z), for z ≥ 0."""
 
     @abstractmethod
-    def tail_point(self, p: Floats, *shape: Floats) -> Floats:
+    def tail_point(self, p: Floats, *shape: Number) -> Floats:
         """The z ≥ 0 at which P(Z > z) = p."""
 
-    def variance(self, *shape: Floats) -> Number:
+    def variance(self, *shape: Number) -> Number:
         return 1.0
 
-    def tail_index(self, *shape: Floats) -> Number:
+    def tail_index(self, *shape: Number) -> Number:
         """Moments exist below this order."""
         return np.inf
 
@@ -46,20 +46,20 @@ class Standard(ABC):
         """How far there is a cusp (0 to 1), and the expected information for location and for log scale."""
         return None
 
-    def log_tail_in_bulk(self, z: Floats, *shape: Floats) -> Floats:
+    def log_tail_in_bulk(self, z: Floats, *shape: Number) -> Floats:
         """`log_tail` for long vectors of one length, by whatever is quickest for those."""
         return self.log_tail(z, *shape)
 
-    def log_tails(self, z: Floats, *shape: Floats) -> Tails:
+    def log_tails(self, z: Floats, *shape: Number) -> Tails:
         near = self.log_tail(np.abs(z), *shape)
         rest = np.log1p(-np.exp(near))
         negative = z < 0
         return np.where(negative, near, rest), np.where(negative, rest, near)
 
-    def quantile(self, p: Floats, *shape: Floats) -> Floats:
+    def quantile(self, p: Floats, *shape: Number) -> Floats:
         return np.copysign(self.tail_point(np.minimum(p, 1 - p), *shape), p - 0.5)
 
-    def tail_jet(self, z: Floats, *shape: Floats, vary_shape: bool) -> Jet:
+    def tail_jet(self, z: Floats, *shape: Number, vary_shape: bool) -> Jet:
         """P(Z > z) with its partials in z (0) and the shape (1).
 
         Those in z follow from the density. The shape's have no closed form and are central differences.

@@ -80,7 +80,8 @@ class Penalty:
         lowest = np.maximum(origin - self._reach, np.minimum(origin, floor))
         highest = np.minimum(origin + self._reach, np.maximum(origin, ceiling))
         tolerance = np.where(self._automatic, _DF_TOLERANCE, _FIXED_DF_TOLERANCE)
-        gain, previous = np.ones(origin.size), None
+        gain: Floats = np.ones(origin.size)
+        previous = None
         for _ in range(_MOST_UPDATES):
             pull, sensitivity = self._pull(local, factor)
             if previous:

@@ -50,7 +50,7 @@ class PSpline(Ranged):
         gram = np.zeros((block.size, block.size))
         add_cross(block, block, np.ones(rows.count), 0, gram, 0, 0)
         line, bends = _line_and_bends(block.size)
-        # Adding a line costs no penalty. Taking out the best-fitting one leaves the line's coefficient the overall slope.
+        # A line costs no penalty. Taking out the best-fitting one makes the line's coefficient the overall slope.
         bends = bends - line @ np.linalg.solve(line.T @ gram @ line, line.T @ gram @ bends)
         mass, rotation = np.linalg.eigh(bends.T @ gram @ bends)
         mass = np.where(mass > 1e-11 * rows.count, mass, 0)

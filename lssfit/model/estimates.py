@@ -51,7 +51,7 @@ class Estimates:
     def summary(self) -> Summary:
         names, deviance = self.likelihood.free, -2 * self.maximum.survey.log_likelihood
         smooths = {name: self._smooth_summaries(k) for k, name in enumerate(names)}
-        df = sum(len(columns.layout.columns) for columns in self.columns)
+        df: float = sum(len(columns.layout.columns) for columns in self.columns)
         df += sum(smooth.df for own in smooths.values() for smooth in own)
         flat = [self._flatness(k) for k in range(len(names))]
         coefficients = {name: self._coefficients(k, flat[k], self.sample.size - df) for k, name in enumerate(names)}
@@ -137,7 +137,7 @@ class Estimates:
         limit, domain = parameter.limit, parameter.domain
         upward = limit.upward if limit and name in survey.at_limit else bool(flat and flat.drift > 0)
         if name not in survey.at_limit and flat and abs(flat.drift) < 3:
-            message = f"The data say almost nothing about {name}: the likelihood is level along it. Fix it, or use fewer terms."
+            message = f"The likelihood is level along {name}, so the data do not determine it. Use fewer terms."
             return Notice(code="parameter_undetermined", message=message)
         end = f"{domain.upper if upward else domain.lower:g}".replace("inf", "infinity")
         everywhere = limit and all(map(limit.is_reached, survey.ranges[name]))

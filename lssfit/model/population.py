@@ -68,12 +68,12 @@ class Population:
 
     def _sharpness(self, rows: Indices) -> Floats:
         """Each effect's sd times the root of the information about it, at the worst of a few typical effects."""
-        random = self.sds.any(axis=1)
+        random = (self.sds > 0).sum(axis=1) > 0
         corners = np.array(list(itertools.product(*[(-2.5, 0, 2.5) if varies else (0,) for varies in random]))).T
         nodes, p = np.repeat(corners, _PROBES.size, axis=1), np.tile(_PROBES, corners.shape[1])
         y = self.family.quantile(p, *self._at(rows, nodes))
         sharpness = np.zeros((random.size, rows.size))
-        for k in np.flatnonzero(random):
+        for k in np.flatnonzero(random).tolist():
             scores = self.family.log_density(y, *self._at(rows, nodes, vary=k)).first[0]
             information = (scores**2).reshape(rows.size, -1, _PROBES.size).mean(axis=2)
             sharpness[k] = self.sds[k, rows] * np.sqrt(np.fmax.reduce(information, axis=1))

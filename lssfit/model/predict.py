@@ -14,9 +14,9 @@ from lssfit.model.plan import linked_family
 from lssfit.model.population import Population
 from lssfit.model.predictions import SCALARS, Predictions
 from lssfit.model.sample import response_values
-from lssfit.model.stored import StoredModel, StoredPredictor, StoredSmooth
+from lssfit.model.stored import StoredModel, StoredPredictor
 from lssfit.numerics.arrays import Floats, Indices
-from lssfit.numerics.blocks import Banded, Block, Dense
+from lssfit.numerics.blocks import Banded, Dense
 from lssfit.numerics.special import LOG_2, normal_score
 from lssfit.tables.table import Table
 
@@ -77,7 +77,7 @@ class Scorer:
 
     def _population(self, rows: Rows, extrapolate: bool) -> Population:
         theta, etas, variances = np.zeros((3, len(self._family.parameters), rows.count))
-        blocks: dict[int, list[Block]] = {}
+        blocks: dict[int, tuple[Dense, list[Banded]]] = {}
         for k, (name, parameter) in enumerate(self._family.parameters.items()):
             predictor = self._model.predictors.get(name)
             if predictor is None:
@@ -85,10 +85,11 @@ class Scorer:
                 continue
             if self._twin[name] not in blocks:
                 blocks[self._twin[name]] = _blocks(predictor, rows, extrapolate)
-            eta = etas[k]
-            for block, fitted in zip(blocks[self._twin[name]], (predictor, *predictor.smooths), strict=True):
+            eta, (linear, smooths) = etas[k], blocks[self._twin[name]]
+            linear.multiply(predictor.vector, 0, eta)
+            for block, fitted in zip(smooths, predictor.smooths, strict=True):
                 block.multiply(fitted.vector, 0, eta)
-                if isinstance(fitted, StoredSmooth) and fitted.sd and isinstance(block, Banded):
+                if fitted.sd:
                     variances[k] += (1 - block.values[:, 0]) * fitted.sd**2
             if predictor.layout.offsets:
                 eta += predictor.layout.offset(rows)
@@ -106,10 +107,10 @@ class Scorer:
         return Population(self._family, theta, etas, np.sqrt(variances))
 
 
-def _blocks(predictor: StoredPredictor, rows: Rows, extrapolate: bool) -> list[Block]:
+def _blocks(predictor: StoredPredictor, rows: Rows, extrapolate: bool) -> tuple[Dense, list[Banded]]:
     layout = predictor.layout
     linear = Dense(layout.matrix(rows) - predictor.centre_column)
-    return [linear, *(smooth.block_to_score(rows, extrapolate) for smooth in layout.smooths)]
+    return linear, [smooth.block_to_score(rows, extrapolate) for smooth in layout.smooths]
 
 
 class _Answers:

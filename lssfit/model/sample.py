@@ -64,8 +64,8 @@ def response_values(rows: Rows, response: Node, family: Family, *, required: boo
         ~inside & ~np.isnan(y),
         "outside_support",
         lambda row: (
-            f"has {y[row]:.10g} for {quoted(label(response))}, but {family.name} takes only {family.support.description}."
-            " Correct the value, or choose a family that allows it."
+            f"has {y[row]:.10g} for {quoted(label(response))}, but {family.name} takes only"
+            f" {family.support.description}. Correct the value, or choose a family that allows it."
         ),
     )
     return np.where(inside, y, np.nan)

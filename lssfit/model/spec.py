@@ -12,10 +12,10 @@ class ModelSpec(Plain):
     formulas: dict[str, str]
     """By parameter. The formula for `mu` names the response; a parameter that is left out is `~ 1`."""
 
-    links: dict[str, str] = {}
+    links: dict[str, str] = Field(default_factory=dict)
     """By parameter, a link other than the family's default."""
 
-    fixed: dict[str, FiniteFloat] = {}
+    fixed: dict[str, FiniteFloat] = Field(default_factory=dict)
     """By parameter, a value to hold it at."""
 
     weights: str | None = None

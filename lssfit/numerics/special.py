@@ -65,7 +65,7 @@ def log_gamma(x: Number) -> Number:
 
 
 def log_factorial(count: Floats) -> Floats:
-    if 0 <= count.min() and count.max() < _LOG_FACTORIALS.size:
+    if count.min() >= 0 and count.max() < _LOG_FACTORIALS.size:
         return _LOG_FACTORIALS[count.astype(np.intp)]
     return special.gammaln(count + 1)
 

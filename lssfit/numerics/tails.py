@@ -18,6 +18,7 @@ def mended(logs: Floats, far_tail: Callable[..., Floats], *arguments: Number) ->
     """Recomputes the logarithms of those probabilities that were about to underflow."""
     far = logs < _LOG_TINY
     if far.any():
+        logs = np.asarray(logs)
         # Where even the logarithm is infinite, the formulas give NaN.
         logs[far] = np.fmax(far_tail(*(np.broadcast_to(values, logs.shape)[far] for values in arguments)), -np.inf)
     return logs

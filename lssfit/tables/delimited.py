@@ -120,16 +120,19 @@ def _read_cells(body: str, header: _Header) -> list[pa.Array]:
             f" Quote cells that hold {quoted(header.delimiter)}, and remove notes above and below the table.",
         ) from None
     cells = [column.combine_chunks() for column in table.columns]
-    _refuse_swallowed_rows(cells, header)
+    if '"' in body and any(pc.any(pc.match_substring_regex(column, "[\r\n]")).as_py() for column in cells):
+        _check_quotes(body, header.delimiter)
     return cells
 
 
-def _refuse_swallowed_rows(cells: list[pa.Array], header: _Header) -> None:
-    """An unclosed quotation mark in the last column would silently take the rows below it for one cell."""
-    whole_row = f"[\r\n][^\r\n]*(\\{header.delimiter}[^\r\n]*){{{min(len(cells) - 1, 100)}}}[\r\n]+$"
-    row = pc.index(pc.match_substring_regex(cells[-1][-1:], whole_row.replace("\\\t", "\t")), True).as_py()
-    if row >= 0:
-        raise DataError("unreadable_table", f"Row {len(cells[-1])} opens a quotation mark that is never closed.")
+def _check_quotes(body: str, delimiter: str) -> None:
+    """A cell with a line break may be a stray quotation mark that took the rows below for text, which Arrow allows."""
+    rows = 0
+    try:
+        for record in csv.reader(io.StringIO(body, newline=""), delimiter=delimiter, strict=True):
+            rows += bool(record)
+    except csv.Error:
+        raise DataError("unreadable_table", f"Row {rows + 1} opens a quotation mark that is not closed.") from None
 
 
 def _filled(cells: pa.Array) -> pa.Array:

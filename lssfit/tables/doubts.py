@@ -48,5 +48,5 @@ def doubt(name: str, column: Text) -> str | None:
     spellings: dict[str, str] = {}
     for level in (column.levels[code] for code in commonest.tolist()):
         if (twin := spellings.setdefault(" ".join(level.casefold().split()), level)) != level:
-            return f"{subject} has levels that differ only in case or spacing, {quoted(twin)} and {quoted(level)}. Use one."
+            return f"{subject} has levels that differ only in case or spacing: {quoted(twin)} and {quoted(level)}."
     return None
