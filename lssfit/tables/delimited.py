@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import re
 from collections import Counter
 from dataclasses import dataclass
 
@@ -17,6 +18,7 @@ from lssfit.tables.table import Table, checked_names
 
 _SAMPLE_RECORDS = 60
 _BLOCK_BYTES = 1 << 22
+_TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe:?|gesamt:?|totaal:?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ def read_csv(raw: bytes) -> Table:
     if all(PLAIN_NUMBER.fullmatch(name.strip()) for name in header.names):
         raise DataError("no_header", "The first line holds numbers, not column names. Add a header line.")
     cells = _without_blank_rows(_read_cells(text[header.end :], header))
+    _refuse_total_row(cells)
     # Spreadsheets pad a table with columns that have neither a name nor a value.
     named = zip(header.names, names, cells, strict=True)
     columns = {name: column for given, name, column in named if given.strip() or _filled(column).true_count}
@@ -47,7 +50,8 @@ def read_csv(raw: bytes) -> Table:
 def decode(raw: bytes) -> str:
     match = charset_normalizer.from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
     if match is None or "\0" in (text := str(match)):
-        raise DataError("unreadable_table", "The file is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+        detail = "The file holds NUL bytes, or is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8."
+        raise DataError("unreadable_table", detail)
     return text
 
 
@@ -133,6 +137,14 @@ def _check_quotes(body: str, delimiter: str) -> None:
             rows += bool(record)
     except csv.Error:
         raise DataError("unreadable_table", f"Row {rows + 1} opens a quotation mark that is not closed.") from None
+
+
+def _refuse_total_row(cells: list[pa.Array]) -> None:
+    for column in cells:
+        last = column[-1].as_py()
+        if _TOTAL.fullmatch(last.strip()) and pc.index(column, last).as_py() == len(column) - 1 > 0:
+            detail = f"Row {len(column)}, the last, is marked {quoted(last)}, and would be fitted as data. Remove it."
+            raise DataError("total_row", detail)
 
 
 def _filled(cells: pa.Array) -> pa.Array:

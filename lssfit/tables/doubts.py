@@ -1,6 +1,7 @@
 """Text columns that were probably not meant as categories. Taking one for a factor would be a silent misread."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 
 import numpy as np
@@ -47,6 +48,7 @@ def doubt(name: str, column: Text) -> str | None:
         )
     spellings: dict[str, str] = {}
     for level in (column.levels[code] for code in commonest.tolist()):
-        if (twin := spellings.setdefault(" ".join(level.casefold().split()), level)) != level:
-            return f"{subject} has levels that differ only in case or spacing: {quoted(twin)} and {quoted(level)}."
+        plain = " ".join(unicodedata.normalize("NFKC", level).casefold().split()).rstrip(".,;")
+        if (twin := spellings.setdefault(plain, level)) != level:
+            return f"{subject} has levels that look like one, typed in two ways: {quoted(twin)} and {quoted(level)}."
     return None

@@ -82,6 +82,7 @@ def test_identifiers_that_numbers_would_merge_stay_text(values):
         (("01", "02", "12"), "leading zeros"),
         (("2026-01-04", "2026-02-01"), "dates"),
         (("male", "Male", "female"), "'male' and 'Male'"),
+        (("left", "left.", "right"), "'left' and 'left.'"),
         ([f"{kg} kg" for kg in range(60, 80)], "unit"),
     ],
 )
@@ -121,6 +122,7 @@ def test_a_dot_is_ambiguous_in_a_file_with_decimal_commas():
         (read_csv, b"a,b\n1,2\n3,4\n5,6,7\n", "Row 3 has 3 cells"),
         (read_csv, b"a,b\n1,2\n3,4\n5\n", "Row 3 has 1 cells"),
         (read_csv, b'a,b\n1,x\n2,"y\n3,z\n4,w', "Row 2 opens a quotation mark"),
+        (read_csv, b"ward,beds\na,2\nb,3\nTotal,5\n", "Row 3, the last, is marked 'Total'"),
         (read_csv, b"1,2\n3,4\n", "header"),
         (read_csv, b'a,b\n1,"x\n2,y\n3,"z\n4,w\n', "Row 1 opens a quotation mark"),
         (read_csv, "a,b\n1,2\n".encode("utf-16-le"), "UTF-8"),
