@@ -11,7 +11,7 @@ import numpy as np
 
 from lssfit.families.domains import Domain
 from lssfit.families.links import Link, saturated
-from lssfit.numerics.arrays import Floats, Number
+from lssfit.numerics.arrays import Floats, Indices, Number, spread
 from lssfit.numerics.jets import value_of
 from lssfit.numerics.roots import increasing_root
 from lssfit.numerics.special import normal_score
@@ -84,8 +84,14 @@ class Family(ABC):
         return y
 
     def quantile(self, p: Floats, *theta: Number) -> Floats:
-        mean, variance = self.moments(*theta)
-        return invert(self.support, lambda y: self.tails_anywhere(y, *theta), p, mean, np.sqrt(variance))
+        arrays = spread(p, *theta)
+        p, *flat = (values.ravel() for values in arrays)
+        mean, variance = self.moments(*flat)
+
+        def log_tails(y: Floats, which: Indices) -> Tails:
+            return self.tails_anywhere(y, *(values[which] for values in flat))
+
+        return invert(self.support, log_tails, p, mean, np.sqrt(variance)).reshape(arrays[0].shape)
 
     def tails_anywhere(self, y: Floats, *theta: Number) -> Tails:
         """`log_tails` at any number, in the support or not."""
@@ -106,15 +112,23 @@ class Family(ABC):
         return None
 
 
-def invert(support: Domain, log_tails: Callable[[Floats], Tails], p: Floats, centre: Floats, scale: Floats) -> Floats:
-    """Quantiles by root finding, starting from a rough centre and scale."""
-    line = support.to_line
-    middle = line.apply(centre)
-    width = np.abs(line.apply(centre + np.minimum(scale, (support.upper - centre) / 2)) - middle)
-    score = normal_score(np.log(p), np.log1p(-p))
-    # The slack keeps a count whose cdf equals p from being passed over by rounding.
-    target = score - 1e-12 if support.whole else score
-    guess = middle + score * width
-    return line.inverse(
-        increasing_root(lambda t: normal_score(*log_tails(line.inverse(t))) - target, guess, width, whole=support.whole)
-    )
+def invert(
+    support: Domain, log_tails: Callable[[Floats, Indices], Tails], p: Floats, centre: Floats, scale: Floats
+) -> Floats:
+    """A vector of quantiles by root finding, from a rough centre and scale for each."""
+    line, score = support.to_line, normal_score(np.log(p), np.log1p(-p))
+    if support.whole:
+        # Wilson and Hilferty's gamma quantile is seldom more than a count or two out.
+        third = scale / (centre + 0.5) / 3
+        guess = (centre + 0.5) * np.maximum(1 - third**2 + score * third, 0) ** 3 - 1
+        # The slack keeps a count whose cdf equals p from being passed over by rounding.
+        width, score = 0.01 * scale + 1e-9, score - 1e-12
+    else:
+        middle = line.apply(centre)
+        width = np.abs(line.apply(centre + np.minimum(scale, (support.upper - centre) / 2)) - middle)
+        guess = middle + score * width
+
+    def excess(t: Floats, which: Indices) -> Floats:
+        return normal_score(*log_tails(line.inverse(t), which)) - score[which]
+
+    return line.inverse(increasing_root(excess, guess, width, whole=support.whole))

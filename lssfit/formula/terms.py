@@ -52,6 +52,7 @@ class _Expander:
                     "invalid_term", f"{node.text} is not a term. Put arithmetic inside I(), as in I(2 * x)."
                 )
             case Dot():
+                self._spend(len(self.dot))
                 return self._counted([self._variable(Name(name)) for name in self.dot])
             case Name() | Call():
                 return [self._variable(node)]
@@ -97,10 +98,14 @@ class _Expander:
         return result
 
     def _products(self, left: list[_Set], right: list[_Set]) -> list[_Set]:
-        self.steps += len(left) * len(right)
+        self._spend(len(left) * len(right))
+        return [a | b for a in left for b in right]
+
+    def _spend(self, steps: int) -> None:
+        """A short formula can ask for endless work that yields few terms."""
+        self.steps += steps
         if self.steps > _MOST_STEPS:
             raise _too_many()
-        return [a | b for a in left for b in right]
 
     def _counted(self, terms: list[_Set]) -> list[_Set]:
         distinct = list(dict.fromkeys(terms))

@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from lssfit.families.base import Family, Moments, invert
-from lssfit.numerics.arrays import Floats
+from lssfit.numerics.arrays import Floats, Indices, spread
 from lssfit.numerics.tails import Tails
 
 
@@ -58,7 +58,15 @@ class Mixture:
         heaviest = self.log_weights.argmax(axis=-1, keepdims=True)
         typical = [np.take_along_axis(values, heaviest, axis=-1)[..., 0] for values in self.theta]
         low, middle, high = np.split(self.family.quantile(np.array([[0.16, 0.5, 0.84]]), *typical), 3, axis=1)
-        return invert(self.family.support, self.log_tails, p, middle, high - low + self.family.support.whole)
+        arrays = spread(p, middle, high - low + self.family.support.whole)
+
+        def log_tails(y: Floats, which: Indices) -> Tails:
+            rows = which // p.shape[1]
+            own = Mixture(self.family, [values[rows] for values in self.theta], self.log_weights[rows])
+            lower, upper = own.log_tails(y[:, None])
+            return lower[:, 0], upper[:, 0]
+
+        return invert(self.family.support, log_tails, *(values.ravel() for values in arrays)).reshape(arrays[0].shape)
 
     def moments(self) -> Moments:
         means, variances = self.family.moments(*self.theta)

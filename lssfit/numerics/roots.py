@@ -4,47 +4,54 @@ from collections.abc import Callable
 
 import numpy as np
 
-from lssfit.numerics.arrays import Floats
+from lssfit.numerics.arrays import Floats, Indices
+
+# Takes trial points, and the elements that they belong to.
+Increasing = Callable[[Floats, Indices], Floats]
 
 
-def increasing_root(function: Callable[[Floats], Floats], guess: Floats, width: Floats, *, whole: bool) -> Floats:
+def increasing_root(function: Increasing, guess: Floats, width: Floats, *, whole: bool) -> Floats:
     """Where `function` crosses zero; if `whole`, the least whole number at which it is not negative.
 
-    The function should be roughly linear with slope 1 / `width`, and may return infinities.
+    The root is first looked for within `width` of the guess. The function may return infinities.
     """
-    low, high = guess - width, guess + width
+    ends = np.array([guess - width, guess + width])
     if whole:
-        low, high = np.floor(low), np.ceil(high)
-    at_low, at_high = function(low), function(high)
-    for _ in range(400):
-        down, up = at_low >= 0, at_high < 0
-        if not (down | up).any():
-            break
-        trial = np.where(down, low - 8 * (high - low), high + 8 * (high - low))
-        at_trial = function(trial)
-        low, high = np.select([down, up], [trial, high], low), np.select([down, up], [low, trial], high)
-        at_low, at_high = (
-            np.select([down, up], [at_trial, at_high], at_low),
-            np.select([down, up], [at_low, at_trial], at_high),
-        )
+        ends = np.array([np.floor(ends[0]), np.ceil(ends[1])])
+    everyone = np.arange(guess.size)
+    values = function(ends.ravel(), np.tile(everyone, 2)).reshape(2, -1)
+    _widen(function, ends, values)
 
-    moved_low = moved_high = np.zeros(low.shape, dtype=bool)
+    open_, last_side = everyone, np.full(guess.size, -1)
     for step in range(2000):
-        rounding = 1e-15 * np.maximum(np.abs(low), np.abs(high))
-        open_ = high - low > np.maximum(rounding, 1 if whole else 1e-12 * width)
-        if not open_.any():
+        low, high = ends[:, open_]
+        wide = high - low > np.maximum(1e-15 * np.maximum(-low, high), 1 if whole else 1e-12 * width[open_])
+        open_, low, high = open_[wide], low[wide], high[wide]
+        if not open_.size:
             break
-        share = at_low / (at_low - at_high)
-        share = np.where((share > 0) & (share < 1) & (step % 6 < 5), share, 0.5)
-        trial = low + share * (high - low)
+        share = values[0, open_] / (values[0, open_] - values[1, open_])
+        trial = low + np.where((share > 0) & (share < 1) & (step % 6 < 5), share, 0.5) * (high - low)
         if whole:
             trial = np.clip(np.rint(trial), low + 1, high - 1)
-        at_trial = function(trial)
-        hit = (np.abs(at_trial) < 1e-13) & (not whole)
-        raise_low, lower_high = open_ & ((at_trial < 0) | hit), open_ & (~(at_trial < 0) | hit)
+        value = function(trial, open_)
+        side = 1 - (value < 0)
+        ends[side, open_], values[side, open_] = trial, value
         # The Illinois rule: an end that stays put twice counts for half.
-        at_low = np.where(raise_low, at_trial, np.where(lower_high & moved_high, at_low / 2, at_low))
-        at_high = np.where(lower_high, at_trial, np.where(raise_low & moved_low, at_high / 2, at_high))
-        low, high = np.where(raise_low, trial, low), np.where(lower_high, trial, high)
-        moved_low, moved_high = raise_low, lower_high
-    return high
+        values[1 - side, open_] /= 1 + (side == last_side[open_])
+        last_side[open_] = side
+        if not whole:
+            hit = np.abs(value) < 1e-12
+            ends[:, open_[hit]] = trial[hit]
+    return ends[1]
+
+
+def _widen(function: Increasing, ends: Floats, values: Floats) -> None:
+    for _ in range(500):
+        missed = ((values[0] >= 0) | (values[1] < 0)).nonzero()[0]
+        if not missed.size:
+            return
+        side = (values[1, missed] < 0).astype(np.intp)
+        passed = ends[side, missed]
+        trial = passed + 4 * (passed - ends[1 - side, missed])
+        ends[1 - side, missed], values[1 - side, missed] = passed, values[side, missed]
+        ends[side, missed], values[side, missed] = trial, function(trial, missed)

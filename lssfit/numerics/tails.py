@@ -47,7 +47,14 @@ def far_gamma_upper(a: Floats, x: Floats) -> Floats:
 def log_beta_tails(a: Number, b: Number, x: Number, complement: Number) -> Tails:
     """log P(B ≤ x) and log P(B > x). `complement` is 1 − x, which the caller can often form more exactly."""
     a, b, x, complement = spread(a, b, x, complement)
-    return _log_beta_lower(a, b, x, complement), _log_beta_lower(b, a, complement, x)
+    # The tail on the far side from the mean is computed. The other follows, unless the shapes make that one the smaller.
+    flip = x * b > complement * a
+    arguments = np.where(flip, [b, a, complement, x], [a, b, x, complement])
+    near = _log_beta_lower(*arguments)
+    rest, lopsided = np.log1p(-np.exp(near)), near > -0.01
+    if lopsided.any():
+        rest[lopsided] = _log_beta_lower(*arguments[[1, 0, 3, 2]][:, lopsided])
+    return np.where(flip, rest, near), np.where(flip, near, rest)
 
 
 def _log_beta_lower(a: Floats, b: Floats, x: Floats, complement: Floats) -> Floats:

@@ -90,7 +90,9 @@ def test_eliminating_groups_matches_the_dense_system(rng):
 
 def test_roots_are_found_from_poor_guesses():
     targets, guess = np.array([-1e6, 0.3, 2.5e8]), np.zeros(3)
-    assert_allclose(
-        increasing_root(lambda t: np.arcsinh(t) - np.arcsinh(targets), guess, guess + 1, whole=False), targets
-    )
-    assert increasing_root(lambda t: t - targets, guess, guess + 1, whole=True).tolist() == [-1e6, 1, 2.5e8]
+
+    def excess(t, which):
+        return np.arcsinh(t) - np.arcsinh(targets[which])
+
+    assert_allclose(increasing_root(excess, guess, guess + 1, whole=False), targets)
+    assert increasing_root(excess, guess, guess + 1, whole=True).tolist() == [-1e6, 1, 2.5e8]
