@@ -85,8 +85,17 @@ class BoxCox(Family):
 
     def moments(self, mu: Floats, sigma: Floats, nu: Floats, *shape: Floats) -> Moments:
         order = np.where(nu < 0, -nu, np.maximum(nu, 1e-300) * self.standard.tail_index(*shape))
-        mean, variance = exponential_moments(self._log_ratio_density, order, sigma, nu, *shape)
+        power = np.abs(nu) + 1e-100
+        typical = np.log1p(sigma * power) / power  # |log(y / mu)| at one sd on the side that is not truncated
+        mean, variance = exponential_moments(self._log_ratio_density, order, typical, sigma, nu, *shape)
         return mu * mean, mu**2 * variance
+
+    def rough_mu(self, y: Floats, average: Average) -> Floats:
+        # Under the identity link, one gross outlier would carry off the least-squares start.
+        log_y = np.log(y)
+        centre = average(log_y)
+        reach = 6 * average(np.abs(log_y - centre))
+        return np.clip(y, np.exp(centre - reach), np.exp(centre + reach))
 
     def start(self, y: Floats, mu: Floats, average: Average) -> tuple[float, ...]:
         return starting_scale(self.standard, np.log(y / mu), average), 0.0, *self.standard.starting_shape

@@ -14,7 +14,7 @@ from lssfit.fitting.likelihood import Likelihood
 from lssfit.fitting.newton import Climb, Outcome
 from lssfit.fitting.objective import Objective
 from lssfit.fitting.penalty import Penalty
-from lssfit.fitting.start import starts
+from lssfit.fitting.start import predictor_units, starts
 from lssfit.fitting.survey import SPIKE, Survey, survey
 from lssfit.numerics.arrays import Floats
 from lssfit.numerics.curvature import Curvature, Factor
@@ -26,10 +26,28 @@ _SUSPECT_SPIKE = 1e5  # Enough to explain a failure, though not to cause one.
 # Widths to which a cusp is rounded: the first serves mild cusps, and the ladder those on which that stalls.
 _HAIRLINE = 1e-5
 _CUSP_LADDER = (0.1, 0.03, 0.01, 2e-3, 3e-4, 3e-5)
+_NEEDLE = 0.3
 # The precision of a prior far too weak to move an estimate. It gives a maximum to a likelihood that only levels off.
 _TETHER = 1e-8
+_HOLD_PER_ROW = 0.2  # Overfitting grows with the rows, so the prior against it must too.
 _EDGE_LADDER = (3, 0.6, 0.1, 2e-2, 3e-3, 3e-4, 1e-5)
 _HOPELESS = 0.06  # per row: more than the likelihood can gain on the last stretch to a limit
+
+
+@dataclass(frozen=True)
+class Restraint:
+    """What keeps flexible terms from overfitting, after a free search has shown that they do."""
+
+    smoothing: float = 0  # The least penalty on automatic smooths outside mu, relative to a stiff one.
+    held: tuple[str, ...] = ()  # Parameters that a prior keeps from their edge.
+
+
+class EdgeError(Exception):
+    """These parameters ran to an edge, where the choice of smoothing has no meaning."""
+
+    def __init__(self, names: list[str]) -> None:
+        super().__init__(names)
+        self.names = names
 
 
 @dataclass(frozen=True)
@@ -38,15 +56,15 @@ class Maximum:
     factor: Factor  # of the penalised information
     survey: Survey
     smooths: dict[Piece, tuple[float, float]]  # effective df and penalty precision
-    restrained: bool  # Whether the smoothing had to be held stiffer than the data alone would choose.
-    units: Floats  # For each predictor, the change in it that one row could just detect.
+    restraint: Restraint
+    units: Floats  # of `predictor_units`
     start: Floats
     iterations: int
 
 
 class Search:
     def __init__(
-        self, design: Design, likelihood: Likelihood, row_number: Callable[[int], int], restraint: float
+        self, design: Design, likelihood: Likelihood, row_number: Callable[[int], int], restraint: Restraint
     ) -> None:
         self._design, self._likelihood, self._row_number = design, likelihood, row_number
         self._restraint = restraint
@@ -62,25 +80,29 @@ class Search:
         self._start = start
         self._parameters = [likelihood.family.parameters[name] for name in likelihood.free]
         self._has_units = np.array([parameter.link.has_units for parameter in self._parameters])
-        self._units = np.where(self._has_units, (likelihood.mean_weight / start.row_information) ** 0.5, 1)
+        self._units = predictor_units(design, likelihood, start.theta)
         self.climb = self._fresh_climb()
 
     def finish(self) -> Maximum:
         done, found = self._run(stop_at_trouble=True), self._look()
-        if found.at_edge:
+        if found.at_edge and not self.climb.penalty.pieces:
             self.climb = self._fresh_climb()
             done, found = self._approach_edge(found.at_edge), self._look()
         elif done:
             found = self._try_limits(found)
-        if found.at_cusp and not done:
+        if found.at_cusp and not done and not (found.at_edge and self.climb.penalty.pieces):
             done, found = self._sharpen_cusp(), self._look()
+        if found.at_edge and self.climb.penalty.pieces:
+            raise EdgeError(found.at_edge)
         if not done:
             raise self._failure(self._look(_SUSPECT_SPIKE))
         climb, penalty = self.climb, self.climb.penalty
         df = penalty.df(self.own_factor) if penalty.pieces else penalty.rho
         smooths = dict(zip(penalty.pieces, zip(df.tolist(), np.exp(penalty.rho).tolist(), strict=True), strict=True))
-        factor, restrained = self._factor(climb.local.curvature), self._restraint > 0
-        return Maximum(climb.theta, factor, found, smooths, restrained, self._units, penalty.centre, climb.iterations)
+        factor = self._factor(climb.local.curvature)
+        return Maximum(
+            climb.theta, factor, found, smooths, self._restraint, self._units, penalty.centre, climb.iterations
+        )
 
     @cached_property
     def own_factor(self) -> Factor:
@@ -91,7 +113,9 @@ class Search:
         return curvature.factorise(self.climb.penalty.precision) or self.climb.damped(curvature)
 
     def _fresh_climb(self) -> Climb:
-        penalty = Penalty(self._design, self._start, self._tether(_TETHER), self._restraint)
+        held = np.isin(self._likelihood.free, self._restraint.held)
+        tether = self._tether(np.where(held, _HOLD_PER_ROW * self._design.rows, _TETHER))
+        penalty = Penalty(self._design, self._start, tether, self._restraint.smoothing)
         return Climb(self._objective, penalty, self._start, np.where(self._has_units, np.inf, 1))
 
     def _tether(self, strength: Floats | float) -> Floats:
@@ -161,8 +185,17 @@ class Search:
         for width in _CUSP_LADDER:
             self._round(width, expected=False)
             done = self._run(tune=False)
+        self._refuse_needle()
         self._round(_CUSP_LADDER[2], expected=True)  # For the standard errors.
         return done
+
+    def _refuse_needle(self) -> None:
+        """If even the narrowest rounding takes much off the peak, only the rounding has kept the likelihood finite."""
+        found, family = self._look(), self._likelihood.family
+        lowest = [np.array([low]) for low, _ in found.ranges.values()]
+        exact, rounded = (own.log_density(lowest[0], *lowest) for own in (family, family.rounded(_CUSP_LADDER[-1])))
+        if exact - rounded > _NEEDLE and list(family.parameters)[-1] in self._likelihood.free:
+            self._look(spike=0)
 
     def _round(self, width: float, *, expected: bool) -> None:
         self.climb.switch_to(Objective(self._design, self._likelihood.rounded(width, expected=expected)))
@@ -174,8 +207,8 @@ class Search:
                 "unbounded_likelihood",
                 "The likelihood is unbounded: the distribution collapses on to the response of row"
                 f" {self._row_number(found.peak_row)}, as sigma or a shape parameter goes to 0. The model reproduces"
-                " that row exactly, as happens with tied responses, or a level with a single row. Use fewer terms,"
-                " above all in sigma, merge rare levels, fix the shape, or choose another family.",
+                " that row exactly, as happens with tied responses, a level with a single row, or too few rows for"
+                " a smooth. Use fewer terms, merge rare levels, fix the shape, or choose another family.",
             )
         return found
 

@@ -32,6 +32,21 @@ def starts(design: Design, likelihood: Likelihood) -> Iterator[Floats]:
         yield _completed(design, likelihood, theta, parameter.at(own.predict(fitted)[0]))
 
 
+def predictor_units(design: Design, likelihood: Likelihood, start: Floats) -> Floats:
+    """For each predictor, a change in it that is large but not absurd: 1, unless its link has units."""
+    units = np.ones(len(likelihood.free))
+    for k, name in enumerate(likelihood.free):
+        link = likelihood.family.parameters[name].link
+        if not link.has_units:
+            continue
+        size = float(np.linalg.norm(start[design.linear(k).own]))
+        if name == "mu":
+            rough = link.apply(likelihood.family.rough_mu(likelihood.y, likelihood.average))
+            size = float(np.std(rough[np.isfinite(rough)])) or size
+        units[k] = size or 1
+    return units
+
+
 def _completed(design: Design, likelihood: Likelihood, theta: Floats, mu: Floats) -> Floats:
     family = likelihood.family
     values = dict(zip(list(family.parameters)[1:], family.start(likelihood.y, mu, likelihood.average), strict=True))

@@ -45,8 +45,8 @@ def _whitened(parameter: str, layout: Layout, rows: Rows) -> Whitened:
     if len(layout.columns) > rows.count:
         raise DataError(
             "too_few_rows",
-            f"The formula for {parameter} has {len(layout.columns):,} coefficients, but only {rows.count:,} rows can be"
-            " used. Remove terms, or use random() for a column with many levels.",
+            f"The formula for {parameter} has {len(layout.columns):,} coefficients, more than it has rows to fit to"
+            f" ({rows.count:,}). Remove terms, or use random() for a column with many levels.",
         )
     try:
         return whiten(layout.matrix(rows), intercept=layout.intercept)

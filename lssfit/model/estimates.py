@@ -56,12 +56,18 @@ class Estimates:
         flat = [self._flatness(k) for k in range(len(names))]
         coefficients = {name: self._coefficients(k, flat[k], self.sample.size - df) for k, name in enumerate(names)}
         limits = [self._limit_warning(name, flat[k]) for k, name in enumerate(names)]
-        if self.maximum.restrained:
+        if self.maximum.restraint.smoothing:
             message = (
                 "With free smoothing the scale or shape collapsed where rows are sparse, so their smooth and random"
                 " terms were held stiffer. Set df in pb() to choose their flexibility yourself."
             )
             limits.append(Notice(code="smoothing_restrained", message=message))
+        for name in self.maximum.restraint.held:
+            message = (
+                f"Left free, the fit degenerates as the smooth and random terms overfit, so a prior held {name} near"
+                " its starting value. Fix it at a value of your own, or choose a simpler family."
+            )
+            limits.append(Notice(code="parameter_held", message=message))
         parameters = self.likelihood.family.parameters
         return Summary(
             family=self.likelihood.family.name,
@@ -107,6 +113,8 @@ class Estimates:
         variances = ((transform @ self._linear_covariance(k)) * transform).sum(axis=1)
         if flat:
             variances[((transform @ flat.covariance) * transform).sum(axis=1) > variances / 2] = np.nan
+        if self.maximum.survey.at_edge:  # An estimate that rests on an edge is nothing like normal.
+            variances[:] = np.nan
         errors = np.sqrt(variances)
         p_values = 2 * special.stdtr(residual_df, -np.abs(estimates / errors))
         return [

@@ -45,12 +45,15 @@ def fit_plan(plan: Plan, table: Table) -> StoredModel:
 def _check_enough_data(plan: Plan, sample: Sample, columns: dict[str, Columns]) -> None:
     coefficients = sum(len(own.layout.columns) for own in columns.values())
     if coefficients > sample.size:
-        detail = f"The model has {coefficients:,} coefficients, but only {sample.size:,.0f} rows can be used."
+        detail = f"The model has {coefficients:,} coefficients, more than it has rows to fit to ({sample.size:,.0f})."
         raise DataError("too_few_rows", detail)
     if not coefficients:
         raise DataError(
             "invalid_term", "The model has no fixed coefficient to estimate. Give a parameter an intercept."
         )
+    if plan.family.support.whole and "mu" in columns and not sample.y.any():
+        detail = f"{quoted(label(plan.response))} is 0 in every row used, so mu would be 0 and there is nothing to fit."
+        raise DataError("all_zero", detail)
     if not plan.family.support.whole and "sigma" in columns and np.ptp(sample.y) == 0:
         raise FitError(
             "unbounded_likelihood",

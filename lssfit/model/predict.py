@@ -132,6 +132,13 @@ class _Answers:
                 self._integrate(unknown, rows)
         elif rows.count:
             self._describe(slice(None), Member(population.family, list(population.theta[:, :, None])))
+        rows.reject(
+            ~(np.isfinite(self.scalars[:, -1]) | np.isnan(self._y)),
+            "impossible_response",
+            lambda _: (
+                "has a response too far outside the model's distribution to score. Check its value and its units."
+            ),
+        )
         rows.warn(
             ~np.isfinite(self.scalars[:, 1]),
             "no_moment",
@@ -150,7 +157,8 @@ class _Answers:
             for part, mixture in self._population.mixtures(unknown[far], np.minimum(scores[far], _FURTHEST)):
                 if mixture:
                     self._place(part, mixture)
-                unreachable[part] = mixture is None
+                else:
+                    self.scalars[part, -1] = np.nan
         rows.reject(
             unreachable,
             "population_too_wide",

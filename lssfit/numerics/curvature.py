@@ -54,9 +54,11 @@ class Factor:
 
     def solve(self, right: Floats) -> Floats:
         size = len(self.root)
-        if not self.reduced.size:
+        if not self.group_inverse.size:
             return lapack.dpotrs(self.root, right, lower=True)[0]
-        core = lapack.dpotrs(self.root, right[:size] - right[size:] @ self.reduced, lower=True)[0]
+        core = right[:size] - right[size:] @ self.reduced
+        if size:
+            core = lapack.dpotrs(self.root, core, lower=True)[0]
         own = np.einsum("abg,bg->ag", self.group_inverse, right[size:].reshape(len(self.group_inverse), -1))
         return np.concatenate([core, own.ravel() - self.reduced @ core])
 

@@ -11,20 +11,21 @@ from lssfit.numerics.arrays import MATRIX, OUT_MATRIX, VECTOR, Floats, kernel
 # (step, reach) of each rule, tried in turn on the rows that the one before did not settle.
 _RULES = ((1 / 4, 8), (1 / 8, 12), (1 / 64, 24), (1 / 1024, 24))
 _AGREEMENT = 2e-4  # Halving the step about squares the error.
+_ROUGH_AGREEMENT = 5e-3  # All that the finest rule can do for a density with an edge.
 _LOG_UNSEEN, _LOG_REMOTE = math.log(1e-20), math.log(1e-13)
 _CELLS = 16_384
 
 
 def exponential_moments(
-    log_density: Callable[..., Floats], order: Floats, *parameters: Floats
+    log_density: Callable[..., Floats], order: Floats, scale: Floats, *parameters: Floats
 ) -> tuple[Floats, Floats]:
-    """The mean and variance of exp(U), given U's log-density up to a constant. The first parameter is U's scale.
+    """The mean and variance of exp(U), given U's log-density up to a constant. `scale` is a typical |U|.
 
     Moments from `order` up diverge, and are NaN. The exception is a divergence that comes only from values with a
     probability below 1e-20, which no sample will hold: the moment of everything else is then given.
     """
-    columns = np.empty((1 + len(parameters), *np.broadcast(order, *parameters).shape))
-    for k, values in enumerate((order, *parameters)):
+    columns = np.empty((2 + len(parameters), *np.broadcast(order, scale, *parameters).shape))
+    for k, values in enumerate((order, scale, *parameters)):
         columns[k] = values
     result = _by_rules(log_density, columns.reshape(len(columns), -1), _RULES)
     return result[:, 0].reshape(columns.shape[1:]), result[:, 1].reshape(columns.shape[1:])
@@ -34,10 +35,12 @@ def _by_rules(log_density: Callable[..., Floats], columns: Floats, rules: tuple[
     nodes, log_weights = _nodes(*rules[0])
     result, chunk = np.empty((columns.shape[1], 3)), max(1, _CELLS // nodes.size)
     for start in range(0, len(result), chunk):
-        order, *own = columns[:, start : start + chunk, None]
-        u = own[0] * nodes
+        order, scale, *own = columns[:, start : start + chunk, None]
+        u = scale * nodes
         _integrate(u, log_density(u, *own) + log_weights, order.ravel(), result[start : start + chunk])
-    if rules[1:] and (unsettled := result[:, 2].nonzero()[0]).size:
+    if not rules[1:]:
+        result[~(result[:, 2] < _ROUGH_AGREEMENT)] = np.nan
+    elif (unsettled := (~(result[:, 2] < _AGREEMENT)).nonzero()[0]).size:
         result[unsettled] = _by_rules(log_density, columns[:, unsettled], rules[1:])
     return result
 
@@ -51,7 +54,7 @@ def _nodes(step: float, reach: float) -> tuple[Floats, Floats]:
 
 @kernel(MATRIX, MATRIX, VECTOR, OUT_MATRIX)
 def _integrate(u: Floats, log_mass: Floats, order: Floats, out: Floats) -> None:
-    """Writes each row's mean, variance, and 1 if a finer rule is needed."""
+    """Writes each row's mean, variance, and how far the rule of twice the step disagrees."""
     count = u.shape[1]
     # Sums of mass × |exp(u) − 1|^power, by power: over all nodes, every second, the two ends, and the remote ones.
     sums = np.empty((4, 3))
@@ -79,8 +82,8 @@ def _integrate(u: Floats, log_mass: Floats, order: Floats, out: Floats) -> None:
         for power in range(3):
             absent = power > 0 and power >= order[i] and not remote[power] < 1e-6 * fine[power]
             complete = ends[power] <= 1e-12 * fine[power]
-            if not (absent or (complete and abs(coarse[power] - fine[power]) <= _AGREEMENT * fine[power])):
-                out[i, 2] = 1
+            if not absent:
+                out[i, 2] += abs(coarse[power] / fine[power] - 1) if complete else 1.0
             if absent or not complete:
                 out[i, max(power - 1, 0) : 2] = np.nan
                 break

@@ -120,7 +120,7 @@ def _read_cells(body: str, header: _Header) -> list[pa.Array]:
         row = ragged[0]
         raise DataError(
             "ragged_row",
-            f"Row {row.number - blank} has {row.actual_columns} cells, but the header has {row.expected_columns}."
+            f"Row {row.number - blank} is {row.actual_columns} wide, but the header is {row.expected_columns}."
             f" Quote cells that hold {quoted(header.delimiter)}, and remove notes above and below the table.",
         ) from None
     cells = [column.combine_chunks() for column in table.columns]

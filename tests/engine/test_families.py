@@ -186,6 +186,12 @@ def test_moments_that_do_not_exist(name, point, exists):
     assert np.isfinite(np.ravel(FAMILIES[name].moments(*arrays(point)))).tolist() == exists
 
 
+def test_box_cox_moments_hold_as_sigma_runs_off():
+    # With nu = 1 and mu × sigma = 1, the limit is the half normal.
+    moments = FAMILIES["BCCG"].moments(*arrays((1e-13, 1e13, 1)))
+    assert_allclose(np.ravel(moments), stats.halfnorm.stats(), rtol=1e-6)
+
+
 def test_densities_hold_at_their_limits():
     y, one = np.array([0.0, 1, 7]), np.ones(1)
     assert_allclose(FAMILIES["NBI"].log_density(y, 3 * one, 1e-13 * one), stats.poisson.logpmf(y, 3), atol=1e-10)

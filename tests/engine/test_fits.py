@@ -203,6 +203,46 @@ def test_a_screened_sample_reaches_the_uniform_limit(seed):
     assert summary.deviance < limit.fun or "tau runs to infinity" in summary.warnings[0].message
 
 
+def test_an_edge_has_no_standard_errors_and_nothing_lies_beyond_it():
+    model = lssfit.fit(pd.DataFrame({"y": np.linspace(20, 50, 120)}), family="BCPE", formulas={"mu": "y ~ 1"})
+    assert np.isnan(estimates(model.summary, "std_error")).all()
+    inside, outside = model.predict([{"y": 35}, {"y": 60}]).itertuples()
+    assert (inside.mean, inside.sd, inside.z_score) == pytest.approx((35, 30 / 12**0.5, 0), abs=0.1)
+    assert "too far outside" in outside.error
+
+
+def test_smooths_are_not_left_to_overfit_an_edge(rng):
+    x = rng.uniform(size=80)
+    frame = pd.DataFrame({"x": x, "y": np.exp(np.sin(4 * x) + rng.uniform(-0.2, 0.2, 80))})
+    model = lssfit.fit(frame, family="BCPEo", formulas={"mu": "y ~ pb(x)", "sigma": "~ pb(x)"})
+    assert "parameter_held" in codes(model.summary)
+    assert model.predict(frame.assign(y=np.exp(np.sin(4 * x) + 0.18))).z_score.abs().max() < 5
+
+
+def test_a_poor_start_does_not_decide_the_answer(frame):
+    frame = frame.assign(y=frame.y + 3)
+    summary = lssfit.fit(frame, family="BCPE", formulas={"mu": "y ~ x"}, fixed={"nu": 1, "tau": 30}).summary
+
+    def deviance(beta):
+        mu, standard = beta[0] + beta[1] * frame.x, stats.gennorm(30, scale=1 / stats.gennorm(30).std())
+        scale, edge = mu * np.exp(beta[2]), np.exp(-beta[2])
+        return -2 * (standard.logpdf((frame.y - mu) / scale) - np.log(scale) - standard.logcdf(edge)).sum()
+
+    assert summary.warnings == []
+    assert summary.deviance == pytest.approx(optimize.minimize(deviance, estimates(summary), method="Nelder-Mead").fun)
+
+
+def test_a_gross_outlier_does_not_separate_the_two_links(frame):
+    frame.loc[7, "y"] = 1e9
+    identity, log = (lssfit.fit(frame, family=name, formulas={"mu": "y ~ pb(x)"}).summary for name in ("BCPE", "BCPEo"))
+    assert identity.aic == pytest.approx(log.aic, abs=5)
+
+
+def test_a_random_effect_may_stand_alone(frame):
+    model = lssfit.fit(frame, family="NO", formulas={"mu": "y ~ 0 + random(w)"})
+    assert_allclose(model.predict(frame).mu, frame.groupby("w").y.transform("mean"), rtol=0.02)
+
+
 def test_a_level_with_only_zero_counts_runs_to_its_limit_alone(frame):
     frame = frame.assign(site=np.where(frame.index < 6, "b", "a"), w=np.where(frame.index < 6, 0, frame.w))
     summary = lssfit.fit(frame, family="PO", formulas={"mu": "w ~ site"}).summary
@@ -238,6 +278,8 @@ def test_missing_values_leave_out_rows_and_levels(frame):
             "outside_support",
             "Row 10",
         ),
+        ({"y": 0}, {"family": "NBI"}, "all_zero", "'y' is 0 in every row"),
+        ({"y": lambda f: f.y.mask(f.index < 300, 1.0)}, {"family": "BCPE"}, "unbounded_likelihood", "tied"),
         ({"y": 3.0}, {}, "unbounded_likelihood", "'y' is 3 in every row"),
         ({"y": lambda f: 1 + 2 * f.x}, {"family": "NO"}, "unbounded_likelihood", "unbounded"),
         ({"y": lambda f: np.exp(f.x)}, {}, "unbounded_likelihood", "unbounded"),
