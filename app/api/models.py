@@ -1,5 +1,7 @@
 """/v1/models, and predictions."""
 
+from contextlib import suppress
+
 from fastapi import APIRouter, Response
 from starlette.concurrency import run_in_threadpool
 
@@ -9,9 +11,8 @@ from app.schemas.models import FitResult, ModelEntry
 from app.schemas.pages import Page
 from app.schemas.predictions import PredictionRequest, PredictionResult, encode
 from app.store import Store
-from lssfit.model.predict import Scorer
+from lssfit.model.predict import Scorer, SlowRowsError
 from lssfit.tables.records import rows_to_score
-from lssfit.tables.table import Table
 
 _MISSING = {404: "There is no such model."}
 _QUICK_ROWS = 8  # Scoring so few takes less time than handing them to a thread.
@@ -24,10 +25,9 @@ def add_routes(router: APIRouter, store: Store) -> None:
         """Score rows. One that cannot be scored has its own `error`, and the others are answered."""
         scorer = scorers.cached(model_id) or await run_in_threadpool(scorers.load, model_id)
         if len(request.rows) <= _QUICK_ROWS:
-            table = rows_to_score(request.rows, scorer.columns)
-            if not scorer.must_integrate(table):
-                return _score(scorer, table, request)
-        return await run_in_threadpool(lambda: _score(scorer, rows_to_score(request.rows, scorer.columns), request))
+            with suppress(SlowRowsError):
+                return _score(scorer, request, quick=True)
+        return await run_in_threadpool(_score, scorer, request, quick=False)
 
     router.add_api_route(
         "/v1/models/{model_id}/predictions",
@@ -55,6 +55,7 @@ def add_routes(router: APIRouter, store: Store) -> None:
         scorers.delete(model_id)
 
 
-def _score(scorer: Scorer, table: Table, request: PredictionRequest) -> Response:
-    predictions = scorer.score(table, request.quantiles, request.cdf_at, request.extrapolate)
+def _score(scorer: Scorer, request: PredictionRequest, *, quick: bool) -> Response:
+    table = rows_to_score(request.rows, scorer.columns)
+    predictions = scorer.score(table, request.quantiles, request.cdf_at, request.extrapolate, quick=quick)
     return Response(encode(predictions), media_type="application/json")

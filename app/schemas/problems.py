@@ -4,6 +4,8 @@ from http import HTTPStatus
 
 from lssfit.errors import LssfitError, Plain
 
+_TITLES = {413: "Content Too Large", 422: "Unprocessable Content"}  # Python has RFC 9110's names only from 3.13.
+
 
 class Problem(Plain):
     type: str = "about:blank"
@@ -17,7 +19,7 @@ class Problem(Plain):
 
 
 def problem(status: int, code: str, detail: str) -> Problem:
-    return Problem(title=HTTPStatus(status).phrase, status=status, code=code, detail=detail)
+    return Problem(title=_TITLES.get(status) or HTTPStatus(status).phrase, status=status, code=code, detail=detail)
 
 
 class RefusalError(Exception):

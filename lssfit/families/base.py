@@ -122,7 +122,7 @@ def invert(
         third = scale / (centre + 0.5) / 3
         guess = (centre + 0.5) * np.maximum(1 - third**2 + score * third, 0) ** 3 - 1
         # The slack keeps a count whose cdf equals p from being passed over by rounding.
-        width, score = 0.01 * scale + 1e-9, score - 1e-12
+        width, score = 0.02 * scale + 0.2, score - 1e-12
     else:
         middle = line.apply(centre)
         width = np.abs(line.apply(centre + np.minimum(scale, (support.upper - centre) / 2)) - middle)

@@ -70,9 +70,10 @@ class Rows:
             node = parse_expression(expression)
             column = self.table.columns[node.name] if isinstance(node, Name) else Numeric(self.numbers(expression))
             if isinstance(column, Numeric):
-                levels, codes = np.unique(column.values, return_inverse=True)
-                names = tuple(number_label(level) for level in levels[~np.isnan(levels)].tolist())
-                column = Text(np.where(column.missing, -1, codes).astype(np.int32), names, ordered=True)
+                missing = column.missing
+                levels = np.unique(column.values[~missing])
+                codes = np.where(missing, -1, levels.searchsorted(column.values)).astype(np.int32)
+                column = Text(codes, tuple(map(number_label, levels.tolist())), ordered=True)
             self._labels[expression] = column
         return self._labels[expression]
 

@@ -7,7 +7,6 @@ import numpy as np
 from lssfit.errors import SpecError
 from lssfit.formula.parser import parse_expression
 from lssfit.formula.rows import Rows
-from lssfit.formula.smooths import RandomEffect
 from lssfit.formula.syntax import column_names
 from lssfit.model.distribution import Distribution, Member
 from lssfit.model.plan import linked_family
@@ -22,6 +21,11 @@ from lssfit.tables.table import Table
 
 _FAR_SCORE = 5.0
 _FURTHEST = 300.0
+_AT_AND_BEFORE = np.array([0.0, 1.0])
+
+
+class SlowRowsError(Exception):
+    """Some row has an unknown level of a random effect."""
 
 
 class Scorer:
@@ -33,22 +37,20 @@ class Scorer:
         """What a table to score must have, though its cells may be missing."""
         domains = [parameter.domain for parameter in self._family.parameters.values()]
         self._lower, self._upper = np.array([[[domain.lower], [domain.upper]] for domain in domains]).swapaxes(0, 1)
-        smooths = [smooth for predictor in model.predictors.values() for smooth in predictor.layout.smooths]
-        self._random_effects = [smooth for smooth in smooths if isinstance(smooth, RandomEffect)]
         # Parameters with the same formula have equal layouts, whose columns are then built once.
         layouts = [predictor.layout for predictor in model.predictors.values()]
         self._twin = {name: layouts.index(predictor.layout) for name, predictor in model.predictors.items()}
 
-    def must_integrate(self, table: Table) -> bool:
-        """Whether some row has an unknown level of a random effect, which makes scoring much slower."""
-        if not self._random_effects:
-            return False
-        with np.errstate(all="ignore"):
-            return any((effect.codes(Rows(table)) < 0).any() for effect in self._random_effects)
-
     def score(
-        self, table: Table, quantiles: Sequence[float], cdf_at: Sequence[float], extrapolate: bool
+        self,
+        table: Table,
+        quantiles: Sequence[float],
+        cdf_at: Sequence[float],
+        extrapolate: bool,
+        *,
+        quick: bool = False,
     ) -> Predictions:
+        """With `quick`, raises `SlowRowsError` and does not integrate over random effects."""
         if not all(0 < p < 1 for p in quantiles):
             raise SpecError(
                 "invalid_quantile", "Quantiles must lie strictly between 0 and 1: write 0.97 for the 97th centile."
@@ -56,6 +58,8 @@ class Scorer:
         rows = Rows(table)
         with np.errstate(all="ignore"):
             population = self._population(rows, extrapolate)
+            if quick and population.sds.any():
+                raise SlowRowsError
             y = response_values(rows, self._response, self._family, required=False)
             answers = _Answers(population, y, np.array([quantiles], dtype=float), np.array([cdf_at], dtype=float))
             answers.fill(rows)
@@ -182,11 +186,12 @@ class _Answers:
             if absent.all():
                 return
             y = np.where(absent, support.to_line.inverse(0.0), y)
-        log_density, (lower, upper) = distribution.log_density(y), distribution.log_tails(y)
-        cdf = _probability(lower, upper)
+        log_density = distribution.log_density(y)
+        lower, upper = distribution.log_tails(y - _AT_AND_BEFORE if support.whole else y)
+        cdf = _probability(lower[:, :1], upper[:, :1])
         if support.whole:  # The middle of the cdf's step.
             half = log_density - LOG_2
-            lower, upper = np.logaddexp(distribution.log_tails(y - 1)[0], half), np.logaddexp(upper, half)
+            lower, upper = np.logaddexp(lower[:, 1:], half), np.logaddexp(upper[:, :1], half)
         placed = np.concatenate([log_density, cdf, normal_score(lower, upper)], axis=1)
         self.scalars[part, 2:] = np.where(absent, np.nan, placed)
 

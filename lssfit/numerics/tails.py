@@ -5,11 +5,12 @@ from collections.abc import Callable
 import numpy as np
 from scipy import special
 
-from lssfit.numerics.arrays import OUT_VECTOR, VECTOR, Floats, Number, inlined, kernel, spread
+from lssfit.numerics.arrays import OUT_VECTOR, VECTOR, Floats, Number, inlined, kernel
 
 Tails = tuple[Floats, Floats]
 
 _LOG_TINY = -600.0
+_MIRROR = np.array([1, 0, 3, 2])
 _MOST_TERMS = 2_000
 _BATCH = 64  # Fractions advance side by side, which lets the divisions vectorise.
 
@@ -46,23 +47,23 @@ def far_gamma_upper(a: Floats, x: Floats) -> Floats:
 
 def log_beta_tails(a: Number, b: Number, x: Number, complement: Number) -> Tails:
     """log P(B ≤ x) and log P(B > x). `complement` is 1 − x, which the caller can often form more exactly."""
-    a, b, x, complement = spread(a, b, x, complement)
-    # The tail on the far side from the mean is computed. The other follows, unless the shapes make that one the smaller.
+    # The tail away from the mean is computed. The other follows, unless the shapes make that one the smaller.
     flip = x * b > complement * a
-    arguments = np.where(flip, [b, a, complement, x], [a, b, x, complement])
+    arguments = np.empty((4, *flip.shape))
+    arguments[0], arguments[1], arguments[2], arguments[3] = a, b, x, complement
+    arguments = np.where(flip, arguments[_MIRROR], arguments)
     near = _log_beta_lower(*arguments)
     rest, lopsided = np.log1p(-np.exp(near)), near > -0.01
     if lopsided.any():
-        rest[lopsided] = _log_beta_lower(*arguments[[1, 0, 3, 2]][:, lopsided])
+        rest[lopsided] = _log_beta_lower(*arguments[_MIRROR][:, lopsided])
     return np.where(flip, rest, near), np.where(flip, near, rest)
 
 
 def _log_beta_lower(a: Floats, b: Floats, x: Floats, complement: Floats) -> Floats:
-    small = x < 0.999
-    result = np.empty(x.shape)
-    result[small] = np.log(special.betainc(a[small], b[small], x[small]))
-    result[~small] = np.log(special.betaincc(b[~small], a[~small], complement[~small]))
-    return mended(result, _far_beta_lower, a, b, x, complement)
+    probability, rounded = special.betainc(a, b, x), x > 0.999
+    if rounded.any():
+        probability[rounded] = special.betaincc(b[rounded], a[rounded], complement[rounded])
+    return mended(np.log(probability), _far_beta_lower, a, b, x, complement)
 
 
 def _far_beta_lower(a: Floats, b: Floats, x: Floats, complement: Floats) -> Floats:

@@ -57,6 +57,14 @@ def test_upload_fit_poll_and_score(service):
         assert (unmeasured.z_score, unmeasured.error) == (None, None)
 
 
+def test_a_new_level_is_scored_for_the_population(service):
+    model_id = service.submit(formulas={"mu": "bmi ~ age + random(sex)"}).json()["result"]["model_id"]
+    answer = service.post(f"/v1/models/{model_id}/predictions", json={"rows": [{"age": 5, "sex": "f"}, {"age": 5}]})
+    known, new = answer.json()["rows"]
+    assert (known["warnings"], new["warnings"][0]["code"]) == ([], "population_prediction")
+    assert new["sd"] > known["sd"]
+
+
 def test_every_way_to_send_a_table_gives_the_same_one(service):
     csv, records = b"x,g\n1,a\n2.5,\n", [{"x": 1, "g": "a"}, {"x": 2.5, "g": None}]
     answers = [
