@@ -97,9 +97,9 @@ class Family(ABC):
         """`log_tails` at any number, in the support or not."""
         support = self.support
         y = np.floor(y) if support.whole else y
-        below, above = y <= support.lower, y >= support.upper
-        if not (below | above).any():
+        if support.lower < y.min() and y.max() < support.upper:
             return self.log_tails(y, *theta)
+        below, above = y <= support.lower, y >= support.upper
         lower, upper = self.log_tails(np.where(below | above, support.to_line.inverse(0.0), y), *theta)
         return np.where(below, -np.inf, np.where(above, 0, lower)), np.where(below, 0, np.where(above, -np.inf, upper))
 

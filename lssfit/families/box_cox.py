@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import special
 
 from lssfit.families.base import Average, Family, Moments
 from lssfit.families.domains import POSITIVE
@@ -38,7 +39,7 @@ class BoxCox(Family):
     def _log_kept(self, skew: Number, *shape: Number) -> Number:
         """The log of the standard variable's mass inside the truncation point, 1 / |sigma nu|."""
         arguments = (skew, *shape)
-        if not any(isinstance(argument, Jet) for argument in arguments):
+        if Jet not in map(type, arguments):
             return np.log1p(-np.exp(self.standard.log_tail(1 / np.abs(skew), *shape)))
         signed, *shapes = spread(*map(value_of, arguments))
         edge = 1 / np.abs(signed)
@@ -56,7 +57,7 @@ class BoxCox(Family):
         # With w = ±z, the truncation is always at w = −edge.
         log_ratio, edge = np.log(y / mu), 1 / np.abs(sigma * nu)
         flipped = nu < 0
-        w = np.where(flipped, -log_ratio, log_ratio) * exprel(nu * log_ratio) / sigma
+        w = log_ratio * special.exprel(nu * log_ratio) / np.where(flipped, -sigma, sigma)
         below, above = self.standard.log_tails(w, *shape)
         cut = self.standard.log_tail(edge, *shape)
         excess = np.fmax(below - cut, 0)  # NaN, and so 0, if both tails are empty
@@ -72,7 +73,8 @@ class BoxCox(Family):
     def quantile(self, p: Floats, mu: Floats, sigma: Floats, nu: Floats, *shape: Floats) -> Floats:
         edge, flipped = 1 / np.abs(sigma * nu), nu < 0
         cut = np.exp(self.standard.log_tail(edge, *shape))
-        between, above = np.where(flipped, 1 - p, p) * (1 - cut), np.where(flipped, p, 1 - p) * (1 - cut)
+        rest, kept = 1 - p, 1 - cut
+        between, above = np.where(flipped, rest, p) * kept, np.where(flipped, p, rest) * kept
         below = cut + between
         w = np.copysign(self.standard.tail_point(np.minimum(np.minimum(below, above), 0.5), *shape), below - above)
         log_ratio = np.where(nu == 0, sigma * w, np.log1p(w / edge) / nu)

@@ -11,7 +11,7 @@ from scipy import special
 
 from lssfit.numerics.arrays import Floats, Number
 from lssfit.numerics.jets import Jet
-from lssfit.numerics.special import HALF_LOG_2PI, LOG_2, log_gamma, stirling_error
+from lssfit.numerics.special import HALF_LOG_2PI, LOG_2, log_gamma, log_gamma_half_step
 from lssfit.numerics.tails import Tails, far_gamma_upper, gauss_fraction, log_gamma_upper, mended
 
 _DIFFERENCE_STEP = 1e-4
@@ -94,9 +94,8 @@ class Student(Standard):
     starting_shape = (10.0,)
 
     def log_density(self, z: Number, df: Number) -> Number:
-        half, inverse = 0.5 * df, 1 / df
-        constant = half * np.log1p(inverse) + stirling_error(half + 0.5) - stirling_error(half) - (0.5 + HALF_LOG_2PI)
-        return constant - (half + 0.5) * np.log1p(z**2 * inverse)
+        half = 0.5 * df
+        return (log_gamma_half_step(half) - HALF_LOG_2PI) - (half + 0.5) * np.log1p(z**2 / df)
 
     def log_tail(self, z: Floats, df: Floats) -> Floats:
         return mended(np.log(special.stdtr(df, -z)), self._far_tail, z, df)

@@ -182,8 +182,8 @@ class _Answers:
         """Where each row's own response lies in its distribution."""
         y, support = self._y[part, None], self._population.family.support
         absent = np.isnan(y)
-        if absent.any():
-            if absent.all():
+        if gaps := np.count_nonzero(absent):
+            if gaps == y.size:
                 return
             y = np.where(absent, support.to_line.inverse(0.0), y)
         log_density = distribution.log_density(y)
@@ -193,7 +193,7 @@ class _Answers:
             half = log_density - LOG_2
             lower, upper = np.logaddexp(lower[:, 1:], half), np.logaddexp(upper[:, :1], half)
         placed = np.concatenate([log_density, cdf, normal_score(lower, upper)], axis=1)
-        self.scalars[part, 2:] = np.where(absent, np.nan, placed)
+        self.scalars[part, 2:] = np.where(absent, np.nan, placed) if gaps else placed
 
 
 def _probability(lower: Floats, upper: Floats) -> Floats:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy import special
 
-from lssfit.numerics.arrays import OUT_MATRIX, VECTOR, Floats, Kernel, Number, kernel
+from lssfit.numerics.arrays import OUT_MATRIX, VECTOR, Floats, Kernel, Number, inlined, kernel
 from lssfit.numerics.jets import Expansion, Jet, elementary
 
 HALF_LOG_2PI = 0.5 * math.log(2 * math.pi)
@@ -14,14 +14,28 @@ LOG_2 = math.log(2)
 _SHIFT = 8
 # B(2k) / (2k (2k - 1)), highest order first. At arguments above _SHIFT the next term is below rounding.
 _STIRLING = (1 / 156, -691 / 360360, 1 / 1188, -1 / 1680, 1 / 1260, -1 / 360, 1 / 12)
+_HALF_STEP = tuple(c * (2.0 ** (2 * (k - len(_STIRLING)) + 1) - 2) for k, c in enumerate(_STIRLING))
 _LOG_FACTORIALS = special.gammaln(np.arange(1, 4097))
 
 
-def _parts(compiled: Kernel, count: int, x: Floats, helper: Floats) -> Floats:
+def _parts(compiled: Kernel, count: int, x: Floats, *helpers: Floats) -> Floats:
     """Runs a kernel on any shape. Its logarithm or exponential comes from NumPy, whose own are vectorised."""
     parts = np.empty((count, *x.shape))
-    compiled(x.ravel(), helper.ravel(), parts.reshape(count, x.size))
+    compiled(x.ravel(), *[helper.ravel() for helper in helpers], parts.reshape(count, x.size))
     return parts
+
+
+@inlined
+def _odd_series(coefficients: tuple[float, ...], inverse: float) -> tuple[float, float, float]:
+    """A series in odd powers of `inverse` = 1 / x, and its first two derivatives in x."""
+    value = slope = bend = 0.0
+    square = inverse * inverse
+    for k in range(len(coefficients)):
+        power = 2 * (len(coefficients) - k) - 1
+        value = value * square + coefficients[k]
+        slope = slope * square - coefficients[k] * power
+        bend = bend * square + coefficients[k] * power * (power + 1)
+    return value * inverse, slope * square, bend * square * inverse
 
 
 @kernel(VECTOR, VECTOR, OUT_MATRIX)
@@ -30,12 +44,7 @@ def _stirling_parts(x: Floats, log_ratio: Floats, out: Floats) -> None:
     values, slopes, bends, products = out[0], out[1], out[2], out[3]
     for i in range(x.size):
         near, far = 1 / x[i], 1 / (x[i] + _SHIFT)
-        value = slope = bend = 0.0
-        for k in range(len(_STIRLING)):
-            power = 2 * (len(_STIRLING) - k) - 1
-            value = value * far * far + _STIRLING[k]
-            slope = slope * far * far - _STIRLING[k] * power
-            bend = bend * far * far + _STIRLING[k] * power * (power + 1)
+        value, slope, bend = _odd_series(_STIRLING, far)
         product, harmonic, squares = 1.0, 0.0, 0.0
         for k in range(_SHIFT):
             inverse = 1 / (x[i] + k)
@@ -43,9 +52,9 @@ def _stirling_parts(x: Floats, log_ratio: Floats, out: Floats) -> None:
             harmonic += inverse
             squares += inverse * inverse
         both = _SHIFT * near * far
-        values[i] = value * far + (x[i] - 0.5) * log_ratio[i] - _SHIFT
-        slopes[i] = slope * far * far + log_ratio[i] + 0.5 * both - harmonic
-        bends[i] = bend * far * far * far - both * (1 + 0.5 * (near + far)) + squares
+        values[i] = value + (x[i] - 0.5) * log_ratio[i] - _SHIFT
+        slopes[i] = slope + log_ratio[i] + 0.5 * both - harmonic
+        bends[i] = bend - both * (1 + 0.5 * (near + far)) + squares
         products[i] = product
 
 
@@ -54,6 +63,29 @@ def stirling_error(x: Number) -> Expansion:
     """log Γ(x) − ((x − ½) log x − x + ½ log 2π), in which densities stay accurate as a shape runs to infinity."""
     parts = _parts(_stirling_parts, 4, x, np.log1p(_SHIFT / x))
     return parts[0] - np.log(parts[3]), parts[1], parts[2]
+
+
+@kernel(VECTOR, OUT_MATRIX)
+def _half_step_parts(x: Floats, out: Floats) -> None:
+    values, slopes, bends, products = out[0], out[1], out[2], out[3]
+    for i in range(x.size):
+        near, far = 1 / x[i], 1 / (x[i] + _SHIFT)
+        value, slope, bend = _odd_series(_HALF_STEP, far)
+        product = math.sqrt(1 + _SHIFT * near)
+        for k in range(_SHIFT):
+            both = 1 / ((x[i] + k) * (x[i] + k + 0.5))
+            product *= 1 - 0.5 * (x[i] + k) * both
+            slope += 0.5 * both
+            bend -= (x[i] + k + 0.25) * both * both
+        shift = 0.5 * _SHIFT * near * far
+        values[i], slopes[i], bends[i], products[i] = value, slope - shift, bend + shift * (near + far), product
+
+
+@elementary
+def log_gamma_half_step(x: Number) -> Expansion:
+    """log Γ(x + ½) − log Γ(x) − ½ log x, which goes to 0 as x grows."""
+    parts = _parts(_half_step_parts, 4, x)
+    return parts[0] + np.log(parts[3]), parts[1], parts[2]
 
 
 def log_gamma(x: Number) -> Number:

@@ -8,7 +8,7 @@ from lssfit.numerics.blocks import Banded, Dense, add_cross
 from lssfit.numerics.curvature import Curvature
 from lssfit.numerics.jets import Jet
 from lssfit.numerics.roots import increasing_root
-from lssfit.numerics.special import exprel, log_gamma, logistic, normal_cdf, stirling_error
+from lssfit.numerics.special import exprel, log_gamma, log_gamma_half_step, logistic, normal_cdf, stirling_error
 from lssfit.numerics.splines import cubic_b_splines
 
 pytestmark = pytest.mark.usefixtures("quiet_floats")
@@ -22,6 +22,7 @@ def exact_stirling_error(x):
     ("ours", "exact", "points"),
     [
         (stirling_error, exact_stirling_error, [1e-6, 0.3, 1, 7.9, 50, 1e4]),
+        (log_gamma_half_step, lambda x: mpmath.log(mpmath.rf(x, 0.5) / mpmath.sqrt(x)), [1e-6, 0.3, 1, 7.9, 50, 1e4]),
         (log_gamma, mpmath.loggamma, [1e-3, 0.5, 3, 200]),
         (exprel, lambda x: mpmath.expm1(x) / x, [-30, -0.11, -0.09, 1e-9, 0.09, 0.11, 5]),
         (logistic, lambda x: 1 / (1 + mpmath.exp(-x)), [-20, 0.3, 20]),
