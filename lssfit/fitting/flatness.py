@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lssfit.fitting.design import Design
-from lssfit.fitting.search import Maximum
+from lssfit.fitting.maximum import Maximum
 from lssfit.numerics.arrays import Floats
 
 # A standard error of this many units in a row's predictor: a factor of e^50 under a log link.

@@ -3,14 +3,16 @@
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from lssfit.errors import FitError
-from lssfit.fitting.design import Design, Piece
+from lssfit.fitting.design import Design
+from lssfit.fitting.failures import EdgeError, no_start, not_level, unbounded
 from lssfit.fitting.likelihood import Likelihood
+from lssfit.fitting.maximum import Maximum, Restraint
 from lssfit.fitting.newton import Climb, Outcome
 from lssfit.fitting.objective import Objective
 from lssfit.fitting.penalty import Penalty
@@ -26,40 +28,12 @@ _SUSPECT_SPIKE = 1e5  # Enough to explain a failure, though not to cause one.
 # Widths to which a cusp is rounded: the first serves mild cusps, and the ladder those on which that stalls.
 _HAIRLINE = 1e-5
 _CUSP_LADDER = (0.1, 0.03, 0.01, 2e-3, 3e-4, 3e-5)
-_NEEDLE = 0.3
+_NEEDLE = 0.3  # of log-density
 # The precision of a prior far too weak to move an estimate. It gives a maximum to a likelihood that only levels off.
 _TETHER = 1e-8
 _HOLD_PER_ROW = 0.2  # Overfitting grows with the rows, so the prior against it must too.
 _EDGE_LADDER = (3, 0.6, 0.1, 2e-2, 3e-3, 3e-4, 1e-5)
 _HOPELESS = 0.06  # per row: more than the likelihood can gain on the last stretch to a limit
-
-
-@dataclass(frozen=True)
-class Restraint:
-    """What keeps flexible terms from overfitting, after a free search has shown that they do."""
-
-    smoothing: float = 0  # The least penalty on automatic smooths outside mu, relative to a stiff one.
-    held: tuple[str, ...] = ()  # Parameters that a prior keeps from their edge.
-
-
-class EdgeError(Exception):
-    """These parameters ran to an edge, where the choice of smoothing has no meaning."""
-
-    def __init__(self, names: list[str]) -> None:
-        super().__init__(names)
-        self.names = names
-
-
-@dataclass(frozen=True)
-class Maximum:
-    theta: Floats
-    factor: Factor  # of the penalised information
-    survey: Survey
-    smooths: dict[Piece, tuple[float, float]]  # effective df and penalty precision
-    restraint: Restraint
-    units: Floats  # of `predictor_units`
-    start: Floats
-    iterations: int
 
 
 class Search:
@@ -71,12 +45,7 @@ class Search:
         self._objective = Objective(design, likelihood.rounded(_HAIRLINE, expected=True))
         start = next(filter(None, map(self._objective.expand, starts(design, likelihood))), None)
         if start is None:
-            raise FitError(
-                "no_start",
-                "No starting values give a finite likelihood. Either the formula for mu reproduces the response"
-                " exactly, so that the likelihood is unbounded, or a link, offset or fixed value puts a parameter"
-                " out of range.",
-            )
+            raise no_start()
         self._start = start
         self._parameters = [likelihood.family.parameters[name] for name in likelihood.free]
         self._has_units = np.array([parameter.link.has_units for parameter in self._parameters])
@@ -84,18 +53,16 @@ class Search:
         self.climb = self._fresh_climb()
 
     def finish(self) -> Maximum:
-        done, found = self._run(stop_at_trouble=True), self._look()
-        if found.at_edge and not self.climb.penalty.pieces:
+        done, found = self._run(stop_at_trouble=True), self._look_for_edge()
+        if found.at_edge:
             self.climb = self._fresh_climb()
             done, found = self._approach_edge(found.at_edge), self._look()
         elif done:
             found = self._try_limits(found)
-        if found.at_cusp and not done and not (found.at_edge and self.climb.penalty.pieces):
-            done, found = self._sharpen_cusp(), self._look()
-        if found.at_edge and self.climb.penalty.pieces:
-            raise EdgeError(found.at_edge)
+        if found.at_cusp and not done:
+            done, found = self._sharpen_cusp(), self._look_for_edge()
         if not done:
-            raise self._failure(self._look(_SUSPECT_SPIKE))
+            raise not_level(self._likelihood, self.climb, self._look(_SUSPECT_SPIKE))
         climb, penalty = self.climb, self.climb.penalty
         df = penalty.df(self.own_factor) if penalty.pieces else penalty.rho
         smooths = dict(zip(penalty.pieces, zip(df.tolist(), np.exp(penalty.rho).tolist(), strict=True), strict=True))
@@ -200,27 +167,14 @@ class Search:
     def _round(self, width: float, *, expected: bool) -> None:
         self.climb.switch_to(Objective(self._design, self._likelihood.rounded(width, expected=expected)))
 
+    def _look_for_edge(self) -> Survey:
+        found = self._look()
+        if found.at_edge and self.climb.penalty.pieces:
+            raise EdgeError(self._likelihood, found.at_edge)
+        return found
+
     def _look(self, spike: float = SPIKE) -> Survey:
         found = survey(self._design, self._likelihood, self.climb.theta)
         if found.peak > spike:
-            raise FitError(
-                "unbounded_likelihood",
-                "The likelihood is unbounded: the distribution collapses on to the response of row"
-                f" {self._row_number(found.peak_row)}, as sigma or a shape parameter goes to 0. The model reproduces"
-                " that row exactly, as happens with tied responses, a level with a single row, or too few rows for"
-                " a smooth. Use fewer terms, merge rare levels, fix the shape, or choose another family.",
-            )
+            raise unbounded(self._row_number(found.peak_row))
         return found
-
-    def _failure(self, found: Survey) -> FitError:
-        ranges = ", ".join(f"{name} {low:.3g} to {high:.3g}" for name, (low, high) in found.ranges.items())
-        detail = (
-            f"The fit did not converge: after {self.climb.iterations} iterations the likelihood was not level"
-            f" (Newton decrement {self.climb.decrement:.2g}), with {ranges}."
-        )
-        for name, parameter in zip(self._likelihood.free, self._parameters, strict=True):
-            if parameter.link is not parameter.domain.to_line:
-                safe = parameter.domain.to_line.name
-                detail += f" The maximum may lie at an end of the range of {name}, which the {safe} link avoids."
-        advice = "Use fewer terms in the scale and shape parameters, fix a shape, or choose a simpler family."
-        return FitError("not_converged", f"{detail} {advice}")

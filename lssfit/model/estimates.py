@@ -10,7 +10,7 @@ from lssfit.errors import Notice
 from lssfit.fitting.design import Design, Piece
 from lssfit.fitting.flatness import Flatness, flatness
 from lssfit.fitting.likelihood import Likelihood
-from lssfit.fitting.search import Maximum
+from lssfit.fitting.maximum import Maximum
 from lssfit.model.columns import Columns
 from lssfit.model.sample import Sample
 from lssfit.model.stored import StoredPredictor, StoredSmooth

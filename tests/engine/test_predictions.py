@@ -109,6 +109,7 @@ def test_a_new_person_is_scored_against_the_population(rng, spread):
     assert_allclose(scores[["z_score", "log_density"]].T, [z, normal.logpdf(y)], rtol=1e-8)
     assert_allclose(scores[["sd", "q1e-06", "q0.8"]].iloc[0], [normal.std(), *normal.ppf([1e-6, 0.8])], rtol=1e-8)
     assert "population" in base.warnings
+    assert "too far outside" in model.predict([{"y": normal.mean() + 1000 * normal.std()}]).error[0]
 
 
 def test_random_effects_on_two_parameters_of_a_count_are_integrated_out(rng):

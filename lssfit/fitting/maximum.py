@@ -1,0 +1,28 @@
+"""What a search returns."""
+
+from dataclasses import dataclass
+
+from lssfit.fitting.design import Piece
+from lssfit.fitting.survey import Survey
+from lssfit.numerics.arrays import Floats
+from lssfit.numerics.curvature import Factor
+
+
+@dataclass(frozen=True)
+class Restraint:
+    """What keeps flexible terms from overfitting, after a free search has shown that they do."""
+
+    smoothing: float = 0  # The least penalty on automatic smooths outside mu, relative to a stiff one.
+    held: tuple[str, ...] = ()  # Parameters that a prior keeps near their start.
+
+
+@dataclass(frozen=True)
+class Maximum:
+    theta: Floats
+    factor: Factor  # of the penalised information
+    survey: Survey
+    smooths: dict[Piece, tuple[float, float]]  # effective df and penalty precision
+    restraint: Restraint
+    units: Floats  # of `predictor_units`
+    start: Floats
+    iterations: int
