@@ -65,7 +65,8 @@ class Standard(ABC):
         Those in z follow from the density. The shape's have no closed form and are central differences.
         """
         varied = [Jet.variable(value, 1) for value in shape] if vary_shape else shape
-        density = np.exp(self.log_density(Jet.variable(z, 0), *varied))
+        # The tail is always the exact one, so its slope must be too.
+        density = np.exp(self.rounded(0).log_density(Jet.variable(z, 0), *varied))
         log_tail = Jet(self.log_tail_in_bulk(z, *shape), {}, {})
         if vary_shape:
             step = _DIFFERENCE_STEP * shape[0]

@@ -16,6 +16,7 @@ _CONVERGED = 1e-5
 _NOISE = 1e-3
 _NEAR_PER_ROW = 0.2  # Further from the maximum, the quadratic is no guide to the smoothing.
 _LONGEST_STEP = 2.0
+_LONG_CLIMB = 30
 
 
 class Outcome(Enum):
@@ -49,35 +50,39 @@ class Climb:
     def iterate(self, *, tune: bool) -> Outcome:
         self.iterations += 1
         self.last_step = None
-        step, exact = self._step(tune)
-        if exact and self.decrement < _CONVERGED:
+        settled = not (tune and self.penalty.pieces)
+        if not settled and self.decrement < max(_NEAR_PER_ROW * self.objective.design.rows, 10):
+            settled = self.penalty.tune(self.local)
+        step, undamped = self._step()
+        if settled and undamped and self.decrement < _CONVERGED:
             self.last_step = step
             return Outcome.CONVERGED
         if self._advance(step):
             return Outcome.UNFINISHED
-        return Outcome.CONVERGED if exact and self.decrement < _NOISE else Outcome.STUCK
+        level = self.decrement < _NOISE
+        if level and not settled:  # It is level only for the present smoothing, which has still to move.
+            return Outcome.UNFINISHED
+        return Outcome.CONVERGED if level and undamped else Outcome.STUCK
 
     def switch_to(self, objective: Objective) -> None:
         """Carries on from here with another objective, if that is finite here."""
         if local := objective.expand(self.theta):
             self.objective, self.local, self.last_step = objective, local, None
 
-    def _step(self, tune: bool) -> tuple[Floats, bool]:
-        """Also says whether this is a full Newton step, with the smoothing settled."""
-        settled = not (tune and self.penalty.pieces)
-        if not settled and self.decrement < max(_NEAR_PER_ROW * self.objective.design.rows, 10):
-            settled = self.penalty.tune(self.local)
+    def _step(self) -> tuple[Floats, bool]:
+        """Also says whether this is the undamped Newton step."""
         factor = self.local.curvature.factorise(self.penalty.precision)
         gradient = self.penalty.gradient(self.local)
         step = (factor or self.damped(self.local.curvature)).solve(gradient)
         self.decrement = float(step @ gradient) / self.objective.likelihood.mean_weight
-        return step, settled and factor is not None
+        return step, factor is not None
 
     def damped(self, curvature: Curvature) -> Factor:
         """A positive definite stand-in for an indefinite matrix."""
         design, precision = self.objective.design, self.penalty.precision
         # Most often the blocks between parameters are to blame. A matrix that is only just definite gives wild steps.
-        for coupling in (0.9, 0.6, 0.3):
+        # A long climb, though, is on a ridge that those very blocks describe.
+        for coupling in (0.9, 0.6, 0.3) if self.iterations < _LONG_CLIMB else ():
             if curvature.loosened(design.owner, coupling).factorise(precision) and (
                 factor := curvature.loosened(design.owner, 0.85 * coupling).factorise(precision)
             ):
@@ -108,6 +113,8 @@ class Climb:
                 self.setbacks += attempt > 0
                 return True
             length /= 2 if attempt < 4 else 4
+            if length * self.decrement * unit < 1e-14 * abs(height):  # Any shorter, and rounding would pass for a gain.
+                break
         return False
 
     def _allowed_length(self, step: Floats) -> float:

@@ -85,8 +85,10 @@ def test_quantile_inverts_cdf(family, point):
         assert_allclose(score, stats.norm.ppf(p), atol=1e-6)
 
 
+@pytest.mark.parametrize("cusp_width", [0, 0.1])
 @pytest.mark.parametrize(("family", "point"), CASES)
-def test_derivatives_match_finite_differences(family, point):
+def test_derivatives_match_finite_differences(family, point, cusp_width):
+    family = family.rounded(cusp_width)
     parameters = list(family.parameters.values())
     y = family.quantile(np.array([0.03, 0.35, 0.9]), *arrays(point))
     etas = np.array([parameter.link.apply(float(value)) for parameter, value in zip(parameters, point, strict=True)])

@@ -238,6 +238,22 @@ def test_a_gross_outlier_does_not_separate_the_two_links(frame):
     assert identity.aic == pytest.approx(log.aic, abs=5)
 
 
+def test_a_start_that_is_already_level_still_gets_its_smoothing_chosen(rng):
+    # For NO the least-squares start is the maximum at the first smoothing, so the first step is only rounding.
+    for _ in range(150):
+        x = rng.uniform(size=40)
+        frame = pd.DataFrame({"x": x, "y": x + rng.normal(0, 0.25, 40)})
+        assert lssfit.fit(frame, family="NO", formulas={"mu": "y ~ pb(x)"}).summary.iterations > 1
+
+
+def test_a_start_on_a_saddle_is_not_taken_for_a_failure(rng):
+    for _ in range(30):
+        group = rng.integers(0, 250, 1000)
+        frame = pd.DataFrame({"g": group, "y": rng.normal(0, 0.5, 250)[group] + rng.normal(0, 0.05, 1000)})
+        (smooth,) = lssfit.fit(frame, family="NO", formulas={"mu": "y ~ random(g)"}).summary.smooths["mu"]
+        assert smooth.sd == pytest.approx(0.5, rel=0.2)
+
+
 def test_a_random_effect_may_stand_alone(frame):
     model = lssfit.fit(frame, family="NO", formulas={"mu": "y ~ 0 + random(w)"})
     assert_allclose(model.predict(frame).mu, frame.groupby("w").y.transform("mean"), rtol=0.02)
