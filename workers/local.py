@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from app.logs import describe_fault, log
 from app.store import Store
@@ -20,7 +21,7 @@ class LocalWorkers:
     def __init__(self, store: Store, supervisor: Supervisor, processes: list[ComputeProcess]) -> None:
         self._store, self._supervisor, self._processes = store, supervisor, processes
         self._queue: queue.SimpleQueue[str | None] = queue.SimpleQueue()
-        self._threads = [self._thread(lambda slot=slot: self._serve(slot), 0) for slot in range(len(processes))]  # type: ignore[misc]
+        self._threads = [self._thread(partial(self._serve, slot), 0) for slot in range(len(processes))]
         self._threads.append(self._thread(self._sweep, _SWEEP_SECONDS))
 
     def publish(self, job_id: str) -> None:

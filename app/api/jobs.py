@@ -2,7 +2,7 @@
 
 import functools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from fastapi import APIRouter, Response
@@ -85,7 +85,7 @@ def _accept(analysis: Analysis, request: AnalysisRequest, store: Store) -> str:
     if dataset is None:
         raise unknown_dataset()
 
-    def load(names: Any) -> Table:
+    def load(names: Sequence[str]) -> Table:
         return inline or store.datasets.load(dataset, names)
 
     columns = analysis.check(request, dataset, load)

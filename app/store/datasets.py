@@ -1,6 +1,5 @@
 """Stored tables."""
 
-import time
 import uuid
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -69,7 +68,7 @@ def describe(table: Table) -> Dataset:
         rows=table.rows,
         columns=[ColumnSummary.of(name, column) for name, column in table.columns.items()],
         data_hash=table.digest(),
-        created_at=datetime.fromtimestamp(time.time(), UTC),
+        created_at=datetime.now(UTC),
     )
 
 

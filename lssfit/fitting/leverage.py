@@ -5,6 +5,8 @@ there. Integrating mu's coefficients out would cancel the reward, by adding leve
 for these rows alone, so that every other fit is plain penalised likelihood.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from lssfit.fitting.design import Design
@@ -16,8 +18,10 @@ _SPARSE_INTERVAL = 6  # With more rows than this between two knots, a cubic cann
 _INTERPOLATED = 0.6
 
 
-def interpolated_rows(design: Design, likelihood: Likelihood, theta: Floats, factor: Factor) -> Indices:
-    """`factor` is that of each parameter's own penalised information."""
+def interpolated_rows(
+    design: Design, likelihood: Likelihood, theta: Floats, own_factor: Callable[[], Factor]
+) -> Indices:
+    """`own_factor` factorises each parameter's own penalised information. Most fits do not get as far as needing it."""
     splines = [(p, p.smooth.block, p.transform) for p in design.by_predictor[0] if p.smooth and p.transform is not None]
     can_dive = likelihood.free[:2] == ["mu", "sigma"] and not design.predictors[1].constant
     if not splines or not can_dive or likelihood.family.support.whole:
@@ -31,6 +35,7 @@ def interpolated_rows(design: Design, likelihood: Likelihood, theta: Floats, fac
     if not rows.size:
         return rows
 
+    factor = own_factor()
     columns = np.zeros((rows.size, len(factor.root)))
     columns[:, design.linear(0).own] = linear
     for piece, block, transform in splines:

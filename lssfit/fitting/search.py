@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -64,16 +63,15 @@ class Search:
         if not done:
             raise not_level(self._likelihood, self.climb, self._look(_SUSPECT_SPIKE))
         climb, penalty = self.climb, self.climb.penalty
-        df = penalty.df(self.own_factor) if penalty.pieces else penalty.rho
+        df = penalty.df(self.own_factor()) if penalty.pieces else penalty.rho
         smooths = dict(zip(penalty.pieces, zip(df.tolist(), np.exp(penalty.rho).tolist(), strict=True), strict=True))
         factor = self._factor(climb.local.curvature)
         return Maximum(
             climb.theta, factor, found, smooths, self._restraint, self._units, penalty.centre, climb.iterations
         )
 
-    @cached_property
     def own_factor(self) -> Factor:
-        """Of each parameter's own penalised information, where the search ended."""
+        """Of each parameter's own penalised information, where the search stands."""
         return self._factor(self.climb.local.curvature.loosened(self._design.owner, 0))
 
     def _factor(self, curvature: Curvature) -> Factor:

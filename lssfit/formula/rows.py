@@ -105,11 +105,8 @@ class TrainingRows(Rows):
 
 
 def _named(value: float) -> str:
-    kind = (
-        "undefined"
-        if np.isnan(value)
-        else "infinite"
-        if np.isinf(value)
-        else f"larger than {LARGEST_VALUE:g}, the limit"
-    )
+    if np.isfinite(value):
+        kind = f"larger than {LARGEST_VALUE:g}, the limit"
+    else:
+        kind = "undefined" if np.isnan(value) else "infinite"
     return f"{kind}. Correct the value or change the transformation"
