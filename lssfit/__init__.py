@@ -1,9 +1,21 @@
 """Distributional regression: location, scale and shape each depend on covariates."""
 
-from lssfit.api import Model, fit
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from lssfit.errors import DataError, FitError, LssfitError, SpecError
 from lssfit.version import VERSION
+
+if TYPE_CHECKING:
+    from lssfit.api import Model, fit
 
 __version__ = VERSION
 
 __all__ = ["DataError", "FitError", "LssfitError", "Model", "SpecError", "__version__", "fit"]
+
+
+def __getattr__(name: str) -> object:
+    """The numerical libraries load on first use, so that the command can start its compute processes before that."""
+    if name not in __all__:
+        raise AttributeError(f"module 'lssfit' has no attribute {name!r}")
+    return getattr(import_module("lssfit.api"), name)

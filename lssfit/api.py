@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING
 
 from lssfit.model.fit import fit_plan
 from lssfit.model.plan import plan
+from lssfit.model.portable import read_model
 from lssfit.model.predict import Scorer
 from lssfit.model.spec import ModelSpec
 from lssfit.model.stored import StoredModel
 from lssfit.model.summary import Summary
+from lssfit.tables.delimited import decode
 from lssfit.tables.frames import frame_names, frame_to_score, from_frame
 from lssfit.tables.records import Records, from_records, rows_to_score
 from lssfit.tables.table import ColumnType
@@ -50,7 +52,8 @@ class Model:
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Model:
-        return cls(StoredModel.model_validate_json(text))
+        """Opens what `to_json` wrote, or what the service exported."""
+        return cls(read_model(text if isinstance(text, str) else decode(text)))
 
     def __repr__(self) -> str:
         return str(self.summary)

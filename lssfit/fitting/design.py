@@ -11,7 +11,6 @@ from lssfit.numerics.blocks import Banded, Block, Dense, Penalised, add_cross
 from lssfit.numerics.curvature import Curvature
 from lssfit.numerics.jets import Jet
 
-MOST_JOINT_COEFFICIENTS = 6_000
 _BLOCK_ROWS = 8192  # Temporaries of this length stay in cache.
 
 
@@ -43,18 +42,18 @@ class Piece:
 
 
 class Design:
-    def __init__(self, predictors: Sequence[Predictor], rows: int) -> None:
+    def __init__(self, predictors: Sequence[Predictor], rows: int, most_coefficients: float = np.inf) -> None:
         self.predictors = predictors
         self.rows = rows
         self.pieces = _place(predictors)
         self.core = [piece for piece in self.pieces if piece.effect is None]
         self.effects = self.pieces[len(self.core) :]
         self.size = self.pieces[-1].own.stop
-        if self.core[-1].own.stop > MOST_JOINT_COEFFICIENTS:
+        if self.core[-1].own.stop > most_coefficients:
             raise SpecError(
                 "formula_too_large",
                 f"The model has {self.core[-1].own.stop:,} coefficients besides its largest random effect;"
-                f" the limit is {MOST_JOINT_COEFFICIENTS:,}.",
+                f" the limit is {most_coefficients:,}.",
             )
         self.by_predictor = [[piece for piece in self.pieces if piece.predictor == k] for k in range(len(predictors))]
         self.mass = np.concatenate([p.smooth.mass if p.smooth else np.full(p.block.size, rows) for p in self.pieces])

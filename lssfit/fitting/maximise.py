@@ -12,12 +12,13 @@ from lssfit.fitting.leverage import interpolated_rows
 from lssfit.fitting.likelihood import Likelihood
 from lssfit.fitting.maximum import Maximum, Restraint
 from lssfit.fitting.search import Search
+from lssfit.progress import Report
 
 _MOST_ATTEMPTS = 4
 _STIFFNESSES = (1.0, 30.0, 1e4)
 
 
-def maximise(design: Design, likelihood: Likelihood, row_number: Callable[[int], int]) -> Maximum:
+def maximise(design: Design, likelihood: Likelihood, row_number: Callable[[int], int], report: Report) -> Maximum:
     """`row_number` gives a row's number in the user's table, for errors."""
     restrainable = any(piece.predictor and piece.smooth and piece.smooth.df is None for piece in design.pieces)
     # A scale or shape that starts to collapse loosens its own smoothing, which lets it collapse further.
@@ -27,7 +28,7 @@ def maximise(design: Design, likelihood: Likelihood, row_number: Callable[[int],
     failures: list[FitError] = []
     while True:
         try:
-            return _sparing_interpolated_rows(design, likelihood, row_number, restraint)
+            return _sparing_interpolated_rows(design, likelihood, row_number, restraint, report)
         except EdgeError as edge:
             failures.append(FitError(edge.code, edge.detail))
             suspects = edge.names
@@ -43,11 +44,11 @@ def maximise(design: Design, likelihood: Likelihood, row_number: Callable[[int],
 
 
 def _sparing_interpolated_rows(
-    design: Design, likelihood: Likelihood, row_number: Callable[[int], int], restraint: Restraint
+    design: Design, likelihood: Likelihood, row_number: Callable[[int], int], restraint: Restraint, report: Report
 ) -> Maximum:
     interpolated = np.zeros(design.rows)
     for _ in range(_MOST_ATTEMPTS):
-        search = Search(design, likelihood, row_number, restraint)
+        search = Search(design, likelihood, row_number, restraint, report)
         result: Maximum | FitError
         try:
             result = search.finish()

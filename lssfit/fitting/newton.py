@@ -1,5 +1,6 @@
 """Damped Newton iteration on all coefficients of all parameters at once."""
 
+import math
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -46,6 +47,13 @@ class Climb:
     @property
     def height(self) -> float:
         return self.local.value - self.penalty.value(self.local.theta)
+
+    @property
+    def progress(self) -> float:
+        """The share of the decrement's digits that are gone, of those between 1 for each row and convergence."""
+        most = max(self.objective.design.rows, 1)
+        left = min(self.decrement, most) if self.decrement > _CONVERGED else _CONVERGED
+        return math.log(most / left) / math.log(most / _CONVERGED)
 
     def iterate(self, *, tune: bool) -> Outcome:
         self.iterations += 1

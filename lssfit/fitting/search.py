@@ -19,6 +19,7 @@ from lssfit.fitting.start import predictor_units, starts
 from lssfit.fitting.survey import SPIKE, Survey, survey
 from lssfit.numerics.arrays import Floats
 from lssfit.numerics.curvature import Curvature, Factor
+from lssfit.progress import Report
 
 _MOST_ITERATIONS = 400
 _SURVEY_EVERY = 12
@@ -37,10 +38,15 @@ _HOPELESS = 0.06  # per row: more than the likelihood can gain on the last stret
 
 class Search:
     def __init__(
-        self, design: Design, likelihood: Likelihood, row_number: Callable[[int], int], restraint: Restraint
+        self,
+        design: Design,
+        likelihood: Likelihood,
+        row_number: Callable[[int], int],
+        restraint: Restraint,
+        report: Report,
     ) -> None:
         self._design, self._likelihood, self._row_number = design, likelihood, row_number
-        self._restraint = restraint
+        self._restraint, self._report = restraint, report
         self._objective = Objective(design, likelihood.rounded(_HAIRLINE, expected=True))
         start = next(filter(None, map(self._objective.expand, starts(design, likelihood))), None)
         if start is None:
@@ -98,6 +104,7 @@ class Search:
                 if found.at_limit and gain < _LEVEL_GAIN * (1 + done / 50):
                     return True
             outcome = climb.iterate(tune=tune)
+            self._report(climb.progress)
             if outcome is Outcome.STUCK:
                 return climb.decrement < _LEVEL_GAIN and bool(self._look().at_limit)
             if outcome is Outcome.CONVERGED:

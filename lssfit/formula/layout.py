@@ -17,7 +17,6 @@ from lssfit.formula.variables import Formula, Variable
 from lssfit.numerics.arrays import Floats
 
 INTERCEPT = "(Intercept)"
-MOST_COLUMNS = 2_000
 
 
 class Product(Plain):
@@ -61,7 +60,7 @@ class Layout(Plain):
         return sum((rows.numbers(expression) for expression in self.offsets), 0.0)
 
 
-def learn_layout(formula: Formula, rows: Rows) -> Layout:
+def learn_layout(formula: Formula, rows: Rows, most_columns: int) -> Layout:
     variables = formula.variables
     coded = [variable for variable in variables if variable.kind not in ("random", "offset")]
     codings = [learn_coding(variable, rows) for variable in coded]
@@ -76,15 +75,15 @@ def learn_layout(formula: Formula, rows: Rows) -> Layout:
     products, width = [], int(intercept)
     for term in terms:
         name = ":".join(variable.label for variable in term)
-        if math.prod(sizes[positions[variable]] for variable in term) > MOST_COLUMNS:
-            raise _too_wide(name)
+        if math.prod(sizes[positions[variable]] for variable in term) > most_columns:
+            raise _too_wide(name, most_columns)
         for parts in _unspanned_parts(term, spanned):
             products.append(Product(term=name, parts=[(positions[variable], full) for variable, full in parts]))
             width += math.prod(
                 sizes[i] - (isinstance(codings[i], Factor) and not full) for i, full in products[-1].parts
             )
-        if width > MOST_COLUMNS:
-            raise _too_wide(name)
+        if width > most_columns:
+            raise _too_wide(name, most_columns)
     return Layout(
         intercept=intercept,
         codings=codings,
@@ -121,9 +120,9 @@ def _unspanned_parts(
         yield [(v, parts.get(v, False)) for v in term if v in parts or v.kind != "factor"]
 
 
-def _too_wide(term: str) -> SpecError:
+def _too_wide(term: str, most_columns: int) -> SpecError:
     return SpecError(
         "formula_too_large",
-        f"With {quoted(term)} the formula needs more than {MOST_COLUMNS:,} columns, the limit."
+        f"With {quoted(term)} the formula needs more than {most_columns:,} columns, the limit."
         " For a column with many levels, use random().",
     )

@@ -9,9 +9,7 @@ from typing import NamedTuple
 
 from lssfit.errors import SpecError, quoted
 from lssfit.formula.syntax import PLAIN_NAME, Call, Chain, Dot, Group, Literal, Name, Negation, Node
-
-MOST_CHARACTERS = 20_000
-MOST_NESTING = 32
+from lssfit.limits import DEEPEST_NESTING, Limits
 
 _TOKEN = re.compile(
     rf"""(?P<space>\s+)
@@ -31,13 +29,12 @@ class _Token(NamedTuple):
     position: int
 
 
-def parse_formula(text: str) -> tuple[Node | None, Node]:
+def parse_formula(text: str, limits: Limits) -> tuple[Node | None, Node]:
     """The two sides of `response ~ terms`; the left may be absent."""
-    if len(text) > MOST_CHARACTERS:
-        raise SpecError(
-            "formula_too_large", f"The formula has {len(text):,} characters; the limit is {MOST_CHARACTERS:,}."
-        )
-    parser = _Parser(text)
+    if len(text) > limits.max_formula_characters:
+        detail = f"The formula has {len(text):,} characters; the limit is {limits.max_formula_characters:,}."
+        raise SpecError("formula_too_large", detail)
+    parser = _Parser(text, min(limits.max_formula_nesting, DEEPEST_NESTING))
     response = None if parser.sees("~") else parser.expression()
     parser.expect("~")
     terms = parser.expression()
@@ -47,7 +44,7 @@ def parse_formula(text: str) -> tuple[Node | None, Node]:
 
 @lru_cache(maxsize=4096)
 def parse_expression(text: str) -> Node:
-    parser = _Parser(text)
+    parser = _Parser(text, DEEPEST_NESTING)
     node = parser.expression()
     parser.expect_end()
     return node
@@ -62,7 +59,8 @@ def _tokens(text: str) -> Iterator[_Token]:
 
 
 class _Parser:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, deepest: int) -> None:
+        self._deepest = deepest
         self._text = unicodedata.normalize("NFC", text)
         self._tokens = list(_tokens(self._text))
         self._next = 0
@@ -91,8 +89,8 @@ class _Parser:
 
     def _signed(self) -> Node:
         self._depth += 1
-        if self._depth > MOST_NESTING:
-            raise SpecError("formula_too_large", f"The formula is nested more than {MOST_NESTING} deep, the limit.")
+        if self._depth > self._deepest:
+            raise SpecError("formula_too_large", f"The formula is nested more than {self._deepest} deep, the limit.")
         node: Node
         if self.sees("+", "-"):
             node = Negation(self._signed()) if self._take().text == "-" else self._signed()

@@ -7,8 +7,7 @@ from typing import TypeAlias
 from lssfit.errors import SpecError, quoted
 from lssfit.formula.syntax import Call, Chain, Dot, Group, Literal, Name, Negation, Node, label
 
-MOST_TERMS = 2_000
-_MOST_STEPS = 200_000
+_STEPS_PER_TERM = 100
 
 # An interaction of variables, in the order in which the formula first names them. One variable is a main effect.
 Term: TypeAlias = tuple[Node, ...]
@@ -26,9 +25,9 @@ def term_label(term: Term) -> str:
     return ":".join(label(variable) for variable in term)
 
 
-def expand(right: Node, dot: Sequence[str]) -> Terms:
+def expand(right: Node, dot: Sequence[str], most_terms: int) -> Terms:
     """`dot` lists the columns that '.' stands for."""
-    expander = _Expander(dot)
+    expander = _Expander(dot, most_terms)
     found = expander.sum_of(right, adding=True)
     variables = list(expander.positions)
     terms = tuple(tuple(variables[i] for i in sorted(term)) for term in sorted(found, key=len))
@@ -38,6 +37,7 @@ def expand(right: Node, dot: Sequence[str]) -> Terms:
 @dataclass
 class _Expander:
     dot: Sequence[str]
+    most_terms: int
     intercept: bool = True
     positions: dict[Node, int] = field(default_factory=dict)
     steps: int = 0
@@ -104,15 +104,15 @@ class _Expander:
     def _spend(self, steps: int) -> None:
         """A short formula can ask for endless work that yields few terms."""
         self.steps += steps
-        if self.steps > _MOST_STEPS:
-            raise _too_many()
+        if self.steps > _STEPS_PER_TERM * self.most_terms:
+            raise _too_many(self.most_terms)
 
     def _counted(self, terms: list[_Set]) -> list[_Set]:
         distinct = list(dict.fromkeys(terms))
-        if len(distinct) > MOST_TERMS:
-            raise _too_many()
+        if len(distinct) > self.most_terms:
+            raise _too_many(self.most_terms)
         return distinct
 
 
-def _too_many() -> SpecError:
-    return SpecError("formula_too_large", f"The formula expands to more than {MOST_TERMS:,} terms, the limit.")
+def _too_many(most_terms: int) -> SpecError:
+    return SpecError("formula_too_large", f"The formula expands to more than {most_terms:,} terms, the limit.")

@@ -11,7 +11,7 @@ from lssfit.tables.table import ColumnType
 
 # The name of each function's numeric option.
 _OPTIONS = {"factor": None, "random": None, "offset": None, "pb": "df", "ns": "df", "poly": "degree"}
-_LARGEST = {"pb": 20, "ns": 100, "poly": 20}
+LARGEST_OPTIONS = {"pb": 20, "ns": 100, "poly": 20}
 _ALONE = ("pb", "random", "offset")
 
 
@@ -82,7 +82,7 @@ def _term_function(call: Call) -> Variable:
     if not options:
         return Variable(call.function, call.text, argument, 1 if call.function in ("poly", "ns") else None)
     value = options[0].value if isinstance(options[0], Literal) else -1.0
-    smooth, largest = call.function == "pb", _LARGEST[call.function]
+    smooth, largest = call.function == "pb", LARGEST_OPTIONS[call.function]
     if not (0 <= value <= largest and (smooth or (value >= 1 and value.is_integer()))):
         wanted = "a number from 0" if smooth else "a whole number from 1"
         raise SpecError("invalid_term", f"In {quoted(call.text)}, {key} must be {wanted} to {largest}.")

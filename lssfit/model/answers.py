@@ -8,6 +8,7 @@ from lssfit.model.population import Population
 from lssfit.model.predictions import SCALARS
 from lssfit.numerics.arrays import Floats, Indices
 from lssfit.numerics.special import LOG_2, normal_score
+from lssfit.progress import Report
 
 _FAR_SCORE = 5.0
 _FURTHEST = 300.0
@@ -22,7 +23,8 @@ class Answers:
         self.quantiles = np.full((y.size, probabilities.size), np.nan)
         self.cdf_at = np.full((y.size, thresholds.size), np.nan)
 
-    def fill(self, rows: Rows) -> None:
+    def fill(self, rows: Rows, report: Report) -> None:
+        """Reports on the rows that need integration, beside which the others take no time."""
         population = self._population
         if rows.errors or population.sds.any():
             usable, mixed = np.ones(rows.count, dtype=bool), population.sds.any(axis=0)
@@ -30,7 +32,7 @@ class Answers:
             if (plain := (usable & ~mixed).nonzero()[0]).size:
                 self._describe(plain, Member(population.family, list(population.theta[:, plain, None])))
             if (unknown := (usable & mixed).nonzero()[0]).size:
-                self._integrate(unknown, rows)
+                self._integrate(unknown, rows, report)
         elif rows.count:
             self._describe(slice(None), Member(population.family, list(population.theta[:, :, None])))
         rows.reject(
@@ -46,12 +48,14 @@ class Answers:
             "The upper tail is so heavy here that the sd does not exist, nor the mean if it is null. Use quantiles.",
         )
 
-    def _integrate(self, unknown: Indices, rows: Rows) -> None:
-        unreachable = np.zeros(rows.count, dtype=bool)
+    def _integrate(self, unknown: Indices, rows: Rows, report: Report) -> None:
+        unreachable, done = np.zeros(rows.count, dtype=bool), 0
         for part, mixture in self._population.mixtures(unknown):
             if mixture:
                 self._describe(part, mixture)
             unreachable[part] = mixture is None
+            done += part.size
+            report(done / unknown.size)
         # A response far out is explained by an effect far out, which the first rule did not reach.
         scores = np.abs(self.scalars[unknown, -1])
         if (far := scores > _FAR_SCORE).any():
@@ -60,6 +64,7 @@ class Answers:
                     self._place(part, mixture)
                 reached = mixture is not None and np.abs(self.scalars[part, -1]) < _FURTHEST
                 self.scalars[part, -1] = np.where(reached, self.scalars[part, -1], np.nan)
+                report(1)
         rows.reject(
             unreachable,
             "population_too_wide",

@@ -21,14 +21,14 @@ class Columns:
     predictor: Predictor
 
 
-def build_columns(formulas: dict[str, Formula], rows: Rows) -> dict[str, Columns]:
+def build_columns(formulas: dict[str, Formula], rows: Rows, most_columns: int) -> dict[str, Columns]:
     """Parameters with the same formula, or the same smooth, share its arrays."""
     built: dict[Formula, Columns] = {}
     smooths: dict[str, Penalised] = {}
     for parameter, formula in formulas.items():
         if formula in built:
             continue
-        layout = learn_layout(formula, rows)
+        layout = learn_layout(formula, rows, most_columns)
         whitened = _whitened(parameter, layout, rows)
         own: list[Penalised] = []
         for smooth in layout.smooths:

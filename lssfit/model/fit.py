@@ -15,21 +15,22 @@ from lssfit.model.plan import Plan
 from lssfit.model.sample import Sample, select_rows
 from lssfit.model.stored import StoredModel
 from lssfit.numerics.threads import one_blas_thread
+from lssfit.progress import Report, unreported
 from lssfit.tables.table import Table
 from lssfit.version import VERSION
 
 
-def fit_plan(plan: Plan, table: Table) -> StoredModel:
+def fit_plan(plan: Plan, table: Table, report: Report = unreported) -> StoredModel:
     """`table` needs only the plan's columns."""
     # The solver tries points that overflow, and turns back from them.
     with np.errstate(all="ignore"), one_blas_thread():
         sample = select_rows(plan, table)
-        columns = build_columns(plan.formulas, sample.rows)
+        columns = build_columns(plan.formulas, sample.rows, plan.limits.max_formula_columns)
         _check_enough_data(plan, sample, columns)
         origin = _origin(plan, sample, columns)
         likelihood = Likelihood(plan.family, sample.y - origin, sample.weights, plan.spec.fixed, origin)
-        design = Design([own.predictor for own in columns.values()], sample.rows.count)
-        maximum = maximise(design, likelihood, sample.rows.number)
+        design = Design([own.predictor for own in columns.values()], sample.rows.count, plan.limits.max_coefficients)
+        maximum = maximise(design, likelihood, sample.rows.number, report)
         estimates = Estimates(sample, likelihood, list(columns.values()), design, maximum)
         return StoredModel(
             engine_version=VERSION,

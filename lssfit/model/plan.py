@@ -12,6 +12,7 @@ from lssfit.formula.parser import parse_formula
 from lssfit.formula.syntax import Name, Node, column_names
 from lssfit.formula.terms import expand
 from lssfit.formula.variables import Formula, Variable, check_columns, resolve
+from lssfit.limits import DEFAULT_LIMITS, Limits
 from lssfit.model.spec import ModelSpec
 from lssfit.tables.table import ColumnType
 
@@ -22,6 +23,7 @@ class Plan:
     family: Family  # with the links in use
     response: Node
     formulas: dict[str, Formula]  # for each parameter that is not fixed
+    limits: Limits
 
     @property
     def variables(self) -> list[Variable]:
@@ -51,9 +53,9 @@ class Plan:
         return column_names(self.response) + ([] if self.spec.weights is None else [self.spec.weights])
 
 
-def plan(spec: ModelSpec, types: Mapping[str, ColumnType]) -> Plan:
+def plan(spec: ModelSpec, types: Mapping[str, ColumnType], limits: Limits = DEFAULT_LIMITS) -> Plan:
     family = linked_family(spec)
-    sides = {name: parse_formula(text) for name, text in spec.formulas.items()}
+    sides = {name: parse_formula(text, limits) for name, text in spec.formulas.items()}
     response = sides["mu"][0] if "mu" in sides else None
     if response is None:
         raise SpecError("no_response", "The formula for mu must name the response, as in 'bmi ~ pb(age)'.")
@@ -66,10 +68,10 @@ def plan(spec: ModelSpec, types: Mapping[str, ColumnType]) -> Plan:
 
     formulas = {}
     for name in family.parameters:
-        left, right = sides.get(name) or parse_formula("~ 1")
+        left, right = sides.get(name) or parse_formula("~ 1", limits)
         if left not in (None, response):
             raise SpecError("invalid_term", f"Only the formula for mu names a response. Start {name}'s with '~'.")
-        formula = resolve(expand(right, dot), types)
+        formula = resolve(expand(right, dot, limits.max_formula_terms), types)
         if len(outputs) == 1 and outputs[0] in _columns_of([variable.argument for variable in formula.variables]):
             raise SpecError("invalid_term", f"The response {quoted(outputs[0])} cannot also be a term for {name}.")
         if name not in spec.fixed:
@@ -84,7 +86,7 @@ def plan(spec: ModelSpec, types: Mapping[str, ColumnType]) -> Plan:
             )
     if not formulas:
         raise SpecError("invalid_parameter", "Every parameter is fixed, so there is nothing to fit.")
-    return Plan(spec, family, response, formulas)
+    return Plan(spec, family, response, formulas, limits)
 
 
 def linked_family(spec: ModelSpec) -> Family:

@@ -15,6 +15,7 @@ from lssfit.model.predictions import Predictions
 from lssfit.model.sample import response_values
 from lssfit.model.stored import StoredModel, StoredPredictor
 from lssfit.numerics.blocks import Banded, Dense
+from lssfit.progress import Report, unreported
 from lssfit.tables.table import Table
 
 
@@ -43,6 +44,7 @@ class Scorer:
         extrapolate: bool,
         *,
         quick: bool = False,
+        report: Report = unreported,
     ) -> Predictions:
         """With `quick`, raises `SlowRowsError` and does not integrate over random effects."""
         if not all(0 < p < 1 for p in quantiles):
@@ -56,7 +58,7 @@ class Scorer:
                 raise SlowRowsError
             y = response_values(rows, self._response, self._family, required=False)
             answers = Answers(population, y, np.array([quantiles], dtype=float), np.array([cdf_at], dtype=float))
-            answers.fill(rows)
+            answers.fill(rows, report)
         parameters = population.theta.T
         if rows.errors:
             failed = list(rows.errors)

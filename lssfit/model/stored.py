@@ -48,6 +48,9 @@ class StoredPredictor(Plain):
 class StoredModel(Plain):
     format: Literal[1] = 1
     engine_version: str
+    data_hash: str | None = None
+    """Of the dataset, if the service fitted the model."""
+
     spec: ModelSpec
     response: str
     covariates: list[str]

@@ -13,8 +13,9 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from lssfit.errors import DataError, quoted
+from lssfit.limits import DEFAULT_LIMITS, Limits
 from lssfit.tables.cells import PLAIN_NUMBER, typed_column, uses_decimal_commas
-from lssfit.tables.table import Table, checked_names
+from lssfit.tables.table import Table, check_size, checked_names
 
 _SAMPLE_RECORDS = 60
 _BLOCK_BYTES = 1 << 22
@@ -29,15 +30,16 @@ class _Header:
     agreement: float  # the share of the first records that are as wide as the header
 
 
-def read_csv(raw: bytes) -> Table:
+def read_csv(raw: bytes, limits: Limits = DEFAULT_LIMITS) -> Table:
     text = decode(raw)
     if not text or text.isspace():
         raise DataError("empty_table", "The file is empty. Send a header line and at least one row.")
     header = _find_header(text)
+    check_size(limits, columns=len(header.names))
     names = checked_names(header.names)
     if all(PLAIN_NUMBER.fullmatch(name.strip()) for name in header.names):
         raise DataError("no_header", "The first line holds numbers, not column names. Add a header line.")
-    cells = _without_blank_rows(_read_cells(text[header.end :], header))
+    cells = _read_cells(text[header.end :], header, limits)
     _refuse_total_row(cells)
     # Spreadsheets pad a table with columns that have neither a name nor a value.
     named = zip(header.names, names, cells, strict=True)
@@ -88,7 +90,7 @@ def _is_title(record: list[str], following: list[str], width: int) -> bool:
     return lone and not any(PLAIN_NUMBER.fullmatch(cell.strip()) for cell in following)
 
 
-def _read_cells(body: str, header: _Header) -> list[pa.Array]:
+def _read_cells(body: str, header: _Header, limits: Limits) -> list[pa.Array]:
     ragged: list[pyarrow.csv.InvalidRow] = []
     blank = 0
 
@@ -103,8 +105,9 @@ def _read_cells(body: str, header: _Header) -> list[pa.Array]:
     if not body or body.isspace():
         raise _no_rows()
     positions = [str(position) for position in range(len(header.names))]
+    batches, rows = [], 0
     try:
-        table = pyarrow.csv.read_csv(
+        reader = pyarrow.csv.open_csv(
             pa.py_buffer(body.encode()),
             pyarrow.csv.ReadOptions(column_names=positions, use_threads=False, block_size=_BLOCK_BYTES),
             pyarrow.csv.ParseOptions(
@@ -112,6 +115,10 @@ def _read_cells(body: str, header: _Header) -> list[pa.Array]:
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(positions, pa.string()), check_utf8=False),
         )
+        for batch in reader:
+            batches.append(_without_blank_rows(batch))
+            rows += len(batches[-1])
+            check_size(limits, rows=rows)
     except pa.ArrowInvalid:
         if not ragged:
             raise DataError(
@@ -123,7 +130,9 @@ def _read_cells(body: str, header: _Header) -> list[pa.Array]:
             f"Row {row.number - blank} is {row.actual_columns} wide, but the header is {row.expected_columns}."
             f" Quote cells that hold {quoted(header.delimiter)}, and remove notes above and below the table.",
         ) from None
-    cells = [column.combine_chunks() for column in table.columns]
+    if not rows:
+        raise _no_rows()
+    cells = [column.combine_chunks() for column in pa.Table.from_batches(batches).columns]
     if '"' in body and any(pc.any(pc.match_substring_regex(column, "[\r\n]")).as_py() for column in cells):
         _check_quotes(body, header.delimiter)
     return cells
@@ -151,14 +160,12 @@ def _filled(cells: pa.Array) -> pa.Array:
     return pc.not_equal(pc.utf8_trim_whitespace(cells), "")
 
 
-def _without_blank_rows(cells: list[pa.Array]) -> list[pa.Array]:
-    filled = _filled(cells[0])
-    for column in cells[1:]:
+def _without_blank_rows(batch: pa.RecordBatch) -> pa.RecordBatch:
+    filled = _filled(batch.column(0))
+    for column in batch.columns[1:]:
         if filled.false_count:
             filled = pc.or_(filled, _filled(column))
-    if not filled.true_count:
-        raise _no_rows()
-    return [column.filter(filled) for column in cells] if filled.false_count else cells
+    return batch.filter(filled) if filled.false_count else batch
 
 
 def _no_rows() -> DataError:

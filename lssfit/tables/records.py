@@ -11,9 +11,10 @@ import orjson
 import pyarrow as pa
 
 from lssfit.errors import DataError, quoted
+from lssfit.limits import DEFAULT_LIMITS, Limits
 from lssfit.tables.cells import MISSING, typed_column
 from lssfit.tables.delimited import decode
-from lssfit.tables.table import Column, Numeric, Table, Text, checked_names, number_label
+from lssfit.tables.table import Column, Numeric, Table, Text, check_size, checked_names, number_label
 
 Records = Sequence[Mapping[str, Any]]
 
@@ -22,14 +23,14 @@ _MOST_CELLS = 200_000_000
 _SPARSEST = 100
 
 
-def read_json(raw: bytes) -> Table:
+def read_json(raw: bytes, limits: Limits = DEFAULT_LIMITS) -> Table:
     try:
         records = orjson.loads(decode(raw))
     except orjson.JSONDecodeError as error:
         raise invalid_json(error) from None
     if not isinstance(records, list):
         raise DataError("unreadable_table", 'The JSON must be a list of records, such as [{"age": 4, "bmi": 15.6}].')
-    return from_records(records)
+    return from_records(records, limits)
 
 
 def invalid_json(error: orjson.JSONDecodeError) -> DataError:
@@ -40,8 +41,9 @@ def invalid_json(error: orjson.JSONDecodeError) -> DataError:
     )
 
 
-def from_records(records: Records) -> Table:
+def from_records(records: Records, limits: Limits = DEFAULT_LIMITS) -> Table:
     """A table to fit to. A column's type is decided from all its cells, as for CSV."""
+    check_size(limits, rows=len(records))
     keys: dict[str, Any] = {}
     filled = 0
     for row, record in enumerate(records, 1):
@@ -51,6 +53,7 @@ def from_records(records: Records) -> Table:
         filled += len(record)
     if not keys:
         raise DataError("empty_table", "There are no rows with values.")
+    check_size(limits, columns=len(keys))
     names = checked_names([str(key) for key in keys])
     if len(keys) * len(records) > min(_MOST_CELLS, max(1_000_000, _SPARSEST * filled)):
         detail = f"{len(records):,} rows with {len(keys):,} different names between them make too many empty cells."

@@ -10,11 +10,10 @@ from typing import Literal
 import numpy as np
 
 from lssfit.errors import DataError, quoted
+from lssfit.limits import Limits
 from lssfit.numerics.arrays import Codes, Floats, Indices, Mask
 
 ColumnType = Literal["numeric", "text"]
-
-MOST_COLUMNS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,10 +89,15 @@ def number_label(value: float) -> str:
     return str(int(value)) if value.is_integer() and abs(value) < 1e16 else repr(value)
 
 
+def check_size(limits: Limits, *, rows: int = 0, columns: int = 0) -> None:
+    if rows > limits.max_rows:
+        raise DataError("too_many_rows", f"The table has more than {limits.max_rows:,} rows, the limit.")
+    if columns > limits.max_columns:
+        raise DataError("too_many_columns", f"The table has {columns:,} columns; the limit is {limits.max_columns:,}.")
+
+
 def checked_names(names: Collection[str]) -> list[str]:
     """Column names without surrounding spaces, and all different."""
-    if len(names) > MOST_COLUMNS:
-        raise DataError("too_many_columns", f"The table has {len(names):,} columns; the limit is {MOST_COLUMNS:,}.")
     positions: dict[str, int] = {}
     for position, raw in enumerate(names, 1):
         name = unicodedata.normalize("NFC", raw.strip()) or f"column {position}"

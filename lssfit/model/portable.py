@@ -1,0 +1,117 @@
+"""Opens a model file from elsewhere. Compiled kernels trust a model's sizes, so each is checked first."""
+
+import math
+from collections.abc import Iterator
+
+import orjson
+from pydantic import ValidationError
+
+from lssfit.errors import DataError, LssfitError, quoted
+from lssfit.formula.arithmetic import check_arithmetic
+from lssfit.formula.codings import Factor, Learnt, Levels, NaturalSpline, Polynomial, Ranged
+from lssfit.formula.layout import Layout
+from lssfit.formula.parser import parse_expression
+from lssfit.formula.smooths import PSpline
+from lssfit.formula.syntax import column_names
+from lssfit.formula.variables import LARGEST_OPTIONS
+from lssfit.limits import DEFAULT_LIMITS, Limits
+from lssfit.model.plan import linked_family
+from lssfit.model.stored import StoredModel, StoredPredictor
+from lssfit.tables.records import invalid_json
+
+_FORMAT = StoredModel.model_fields["format"].default
+
+
+def read_model(text: str, limits: Limits = DEFAULT_LIMITS) -> StoredModel:
+    try:
+        document = orjson.loads(text)  # Unlike pydantic's parser, this refuses NaN and 1e999.
+    except orjson.JSONDecodeError as error:
+        raise invalid_json(error) from None
+    version = document.get("format") if isinstance(document, dict) else None
+    if not isinstance(version, int):
+        raise DataError("invalid_model", "The file has no `format` number, so it is not an exported model.")
+    if version > _FORMAT:
+        detail = f"The model has format {version}, and this release reads up to format {_FORMAT}. Upgrade lssfit."
+        raise DataError("newer_model", detail)
+    try:
+        model = StoredModel.model_validate_json(text, strict=True)
+        fault = next(_faults(model, limits), None)
+    except ValidationError as error:
+        first = error.errors()[0]
+        fault = f"at {quoted('.'.join(map(str, first['loc'])))}, {first['msg'][:200]}"
+    except LssfitError as error:
+        fault = error.detail
+    if fault:
+        raise DataError("invalid_model", f"The model cannot be opened: {fault.rstrip('.')}. Export it again.")
+    return model
+
+
+def _faults(model: StoredModel, limits: Limits) -> Iterator[str]:
+    """Each check may rely on those before it."""
+    family = linked_family(model.spec)
+    if model.predictors.keys() != family.parameters.keys() - model.spec.fixed.keys():
+        yield f"its predictors are not those of the free parameters of {family.name}"
+    expressions = [own for predictor in model.predictors.values() for own in _expressions(predictor.layout)]
+    for expression in {model.response, *expressions}:
+        if len(expression) > 2 * limits.max_formula_characters:  # The stored text has spaces that a formula may lack.
+            yield "an expression is longer than a formula may be"
+        check_arithmetic(parse_expression(expression))
+    if not {name for own in expressions for name in column_names(parse_expression(own))} <= set(model.covariates):
+        yield "a term uses a column that is not among its covariates"
+    if len(model.covariates) > limits.max_columns:
+        yield f"it has more than {limits.max_columns:,} covariates, the limit"
+    for name, predictor in model.predictors.items():
+        yield from (f"for {name}, {fault}" for fault in _predictor_faults(predictor, limits))
+    joint = sum(_joint_size(predictor) for predictor in model.predictors.values())
+    if [len(row) for row in model.covariance] != list(range(1, joint + 1)):
+        yield "its covariance does not match its coefficients"
+
+
+def _expressions(layout: Layout) -> list[str]:
+    return [*(part.expression for part in (*layout.codings, *layout.smooths)), *layout.offsets]
+
+
+def _joint_size(predictor: StoredPredictor) -> int:
+    return len(predictor.coefficients) + sum(len(own.coefficients) for own in predictor.smooths if own.sd is None)
+
+
+def _predictor_faults(predictor: StoredPredictor, limits: Limits) -> Iterator[str]:
+    layout = predictor.layout
+    for part in (*layout.codings, *layout.smooths):
+        if not _is_sound(part):
+            yield f"the levels, range or knots of {quoted(part.label)} are not valid"
+    sizes = [len(coding.names(True)) for coding in layout.codings]
+    width = int(layout.intercept)
+    for product in layout.products:
+        positions = [position for position, _ in product.parts]
+        if not positions or len(set(positions)) < len(positions) or not all(0 <= i < len(sizes) for i in positions):
+            yield f"the parts of {quoted(product.term)} are not valid"
+        width += math.prod(sizes[i] - (isinstance(layout.codings[i], Factor) and not full) for i, full in product.parts)
+    if width > limits.max_formula_columns:
+        yield f"there are more than {limits.max_formula_columns:,} columns, the limit"
+    if not (width == len(predictor.coefficients) == len(predictor.centres)):
+        yield "the coefficients do not match the terms"
+    if len(layout.smooths) != len(predictor.smooths):
+        yield "the fitted smooths do not match the terms"
+    for smooth, fitted in zip(layout.smooths, predictor.smooths, strict=True):
+        if isinstance(smooth, PSpline):
+            matches = len(fitted.coefficients) == smooth.intervals + 3 and fitted.sd is None
+        else:
+            matches = len(fitted.coefficients) == len(smooth.levels) and 0 < (fitted.sd or 0) < 1e150
+        if not matches:
+            yield f"the coefficients of {quoted(smooth.label)} do not match it"
+
+
+def _is_sound(part: Learnt) -> bool:
+    if isinstance(part, Ranged) and not 1e-300 < part.highest - part.lowest < math.inf:
+        return False
+    match part:
+        case Levels(levels=levels):
+            return len(set(levels)) == len(levels) >= 2
+        case Polynomial(centres=centres, norms=norms):
+            return 0 < len(centres) == len(norms) - 1 <= LARGEST_OPTIONS["poly"] and min(norms) > 0
+        case NaturalSpline(knots=knots):
+            return len(knots) < LARGEST_OPTIONS["ns"] and [0, *knots, 1] == sorted({0, *knots, 1})
+        case PSpline(intervals=intervals):
+            return intervals > 0
+    return True
