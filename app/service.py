@@ -1,37 +1,74 @@
-"""Wires the store, the workers and the API together."""
+"""Wires the store, the workers and the API together, for `lssfit serve` and `lssfit worker`."""
 
-import gc
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-
-from fastapi import FastAPI
-from starlette.types import ASGIApp
+import threading
+import uuid
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from app.api.application import create_application
 from app.api.waiting import Waiters
+from app.repeating import repeating
 from app.settings import Settings
 from app.store import Store
-from app.store.database import Database
-from workers.local import LocalWorkers
+from app.store.database import UNAVAILABLE
+from workers.housekeeping import Housekeeping
+from workers.pool import Pool
 from workers.process import ComputeProcess
-from workers.supervisor import Supervisor
+
+if TYPE_CHECKING:
+    from workers.broker import Publisher
+
+_HEARTBEAT_SECONDS = 0.5
 
 
-def embedded_service(settings: Settings, processes: list[ComputeProcess]) -> ASGIApp:
-    """SQLite and local workers. The caller must hold the data folder's lock."""
-    file = settings.data_dir / "lssfit.sqlite3"
-    file.touch(0o600)  # SQLite gives its other files the same mode.
-    store = Store(Database(file))
-    store.database.upgrade()
-    waiters = Waiters(store.jobs)
-    workers = LocalWorkers(store, Supervisor(store, settings, waiters.notify), processes)
+class Service:
+    """It serves the API, or runs jobs in `processes`, or both."""
 
-    @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        workers.start()
-        gc.freeze()  # Full collections would otherwise walk every imported module, in the middle of a request.
-        yield
-        workers.stop()
-        store.database.close()
+    def __init__(self, store: Store, settings: Settings, processes: list[ComputeProcess], *, api: bool) -> None:
+        self._store, self._settings, self._id = store, settings, uuid.uuid4().hex
+        self._draining, self._stopped = threading.Event(), threading.Event()
+        self._pool = Pool(store, settings, processes) if processes else None
+        self._dispatcher = self._pool or self._publisher()
+        self._waiters = Waiters(store.jobs, settings.poll_seconds) if api else None
+        self.application = create_application(store, settings, self._dispatcher, self._draining, self._waiters)
 
-    return create_application(store, waiters, workers, lifespan)
+    def start(self) -> None:
+        store = self._store
+        if not store.database.shared:  # This process alone has the data folder, so a running job was cut off.
+            store.queue.recover(everything=True)
+        if self._waiters:
+            store.database.listen(self._waiters.notify)
+        self._dispatcher.start()
+        Housekeeping(store, self._settings, self._dispatcher.publish).start(self._stopped)
+        if self._pool and self._settings.broker_url:
+            from workers.broker import consume  # noqa: PLC0415 - Celery would slow every embedded start
+
+            consume(self._settings, self._pool.bell, self._draining)
+            repeating("reporting to the database", self._beat, self._stopped, _HEARTBEAT_SECONDS)
+
+    def drain(self) -> bool:
+        """Takes no more jobs. Returns whether the last has ended."""
+        self._draining.set()
+        return self._pool is None or self._pool.drain()
+
+    def release_waiters(self) -> None:
+        if self._waiters:
+            self._waiters.release()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        if self._pool:
+            self._pool.stop()
+            if self._settings.broker_url:
+                with suppress(*UNAVAILABLE):
+                    self._beat()
+        self._store.database.close()
+
+    def _beat(self) -> None:
+        self._store.heartbeats.beat(self._id, self._dispatcher.warm_processes())
+
+    def _publisher(self) -> "Publisher":
+        from workers.broker import Publisher  # noqa: PLC0415
+
+        assert self._settings.broker_url
+        return Publisher(self._settings.broker_url, self._store.heartbeats)

@@ -6,15 +6,22 @@ import queue
 import signal
 import sys
 import threading
-from typing import Any
+import time
+from typing import IO, Any
 
+from app.logs import start_logging
+from lssfit.progress import Report
 from workers import pipe
+
+_REPORT_SECONDS = 0.1
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the parent decides.
+    for number in (signal.SIGINT, signal.SIGTERM):  # These often reach the whole group, and the parent decides.
+        signal.signal(number, signal.SIG_IGN)
+    start_logging("warning")
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # A stray print must not corrupt a reply.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # A stray print must not reach a reply or a log.
     tasks: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(tasks,), daemon=True).start()
 
@@ -26,7 +33,7 @@ def main() -> None:
     gc.freeze()
     pipe.send(replies, "warm")
     while True:
-        pipe.send(replies, perform(tasks.get()))
+        pipe.send(replies, perform(tasks.get(), _reporter(replies)))
 
 
 def _listen(tasks: queue.SimpleQueue[Any]) -> None:
@@ -35,6 +42,18 @@ def _listen(tasks: queue.SimpleQueue[Any]) -> None:
             tasks.put(pipe.receive(sys.stdin.buffer))
     finally:
         os._exit(0)
+
+
+def _reporter(replies: IO[bytes]) -> Report:
+    reported = time.monotonic()
+
+    def report(share: float) -> None:
+        nonlocal reported
+        if time.monotonic() - reported > _REPORT_SECONDS:
+            pipe.send(replies, float(share))
+            reported = time.monotonic()
+
+    return report
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from typing import Any
 
 import psutil
 
+from lssfit.progress import Report, unreported
 from workers import pipe
 
 _ENVIRONMENT = {
@@ -29,8 +30,9 @@ class ComputeProcess:
     def __init__(self) -> None:
         # -P: a folder named `app` or `workers` in the user's directory must not be imported in place of ours.
         command = [sys.executable, "-P", "-m", "workers.child"]
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(("LSSFIT_", "PG"))}
         self._child = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | _ENVIRONMENT, pipesize=1 << 20
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=inherited | _ENVIRONMENT, pipesize=1 << 20
         )
         self._warm = False
 
@@ -38,20 +40,26 @@ class ComputeProcess:
     def ready(self) -> bool:
         return self._warm and self._child.poll() is None
 
+    @property
+    def exit_code(self) -> int | None:
+        return self._child.returncode
+
     def wait_until_warm(self) -> None:
-        self._exchange(None)
+        self._exchange(None, unreported)
         self._warm = True
 
-    def run(self, task: object) -> Any:
-        return self._exchange(task)
+    def run(self, task: object, report: Report) -> Any:
+        return self._exchange(task, report)
 
-    def _exchange(self, task: object) -> Any:
+    def _exchange(self, task: object, report: Report) -> Any:
         assert self._child.stdin and self._child.stdout
         try:
             if task is not None:
                 pipe.send(self._child.stdin, task)
-            return pipe.receive(self._child.stdout)
-        except (EOFError, OSError):
+            while isinstance(message := pipe.receive(self._child.stdout), float):
+                report(message)
+            return message
+        except (EOFError, OSError, ValueError):  # The last is from a pipe that `close` has closed.
             self.kill()
             raise ProcessDiedError from None
 

@@ -1,109 +1,88 @@
-"""Sees one job through: claims it, watches the process that computes it, and writes the outcome."""
+"""Sees one attempt at a job through: feeds the process that computes it, and writes the outcome."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
 
+from app import metrics
 from app.analyses.registry import JobInputs
-from app.logs import describe_fault, log
-from app.schemas.problems import Problem, RefusalError, problem
+from app.logs import Outage, describe_fault, log
+from app.schemas.problems import INTERNAL, RefusalError
 from app.settings import Settings
 from app.store import Store
-from app.store.jobs import LEASE_SECONDS, Attempt
+from app.store.database import UNAVAILABLE
+from app.store.queue import Attempt
 from workers.process import ComputeProcess, ProcessDiedError
 from workers.tasks import Success, Task
+from workers.watch import Watch
 
-_WATCH_SECONDS = 0.2
+Result = TypeVar("Result")
+_RETRY_SECONDS = 0.5
 
 
 class Supervisor:
-    def __init__(self, store: Store, settings: Settings, on_change: Callable[[str], None]) -> None:
-        self._store, self._settings, self._on_change = store, settings, on_change
-        self.stopping = threading.Event()
+    def __init__(self, store: Store, settings: Settings, stopping: threading.Event) -> None:
+        self._store, self._settings, self._stopping = store, settings, stopping
 
-    def run(self, job_id: str, process: ComputeProcess) -> bool:
-        """Does nothing unless the job is queued. Returns whether it may need another attempt."""
-        attempt = self._store.jobs.claim(job_id)
-        if attempt is None:
-            return False
+    def run(self, attempt: Attempt, process: ComputeProcess, may_run_long: Callable[[], bool]) -> None:
+        caller, began = attempt.caller, time.monotonic()
+        ids = {"job_id": attempt.job_id, "request_id": caller.request_id, "tenant": caller.tenant}
+        log(logging.INFO, "attempt_started", **ids, kind=attempt.kind, lane=attempt.lane, attempt=attempt.number)
+        metrics.WAIT_SECONDS.labels(attempt.lane).observe(attempt.waited_seconds)
         try:
-            return self._see_through(attempt, process)
-        finally:
-            self._on_change(job_id)
-            if attempt.inline:
-                self._store.database.scrub()
+            outcome = self._see_through(attempt, process, may_run_long)
+        except UNAVAILABLE:  # This process is stopping. The lease will end.
+            outcome = "interrupted"
+        except Exception as error:
+            log(logging.ERROR, "job_fault", **ids, **describe_fault(error))
+            outcome = self._write("failed", partial(self._store.queue.fail, attempt, INTERNAL))
+        seconds = time.monotonic() - began
+        log(logging.INFO, "attempt_ended", **ids, outcome=outcome, seconds=round(seconds, 4))
+        metrics.ATTEMPTS.labels(attempt.kind, outcome).inc()
+        metrics.RUN_SECONDS.labels(attempt.kind).observe(seconds)
 
-    def _see_through(self, attempt: Attempt, process: ComputeProcess) -> bool:
-        jobs, watch = self._store.jobs, _Watch(self._store, self._settings, attempt, process)
+    def _see_through(self, attempt: Attempt, process: ComputeProcess, may_run_long: Callable[[], bool]) -> str:
+        queue = self._store.queue
+        watch = Watch(queue, self._settings, attempt, process, may_run_long)
         try:
             with watch:
-                reply = process.run(self._task(attempt))
+                reply = process.run(self._persistently(partial(self._task, attempt)), watch.report)
         except RefusalError:  # It was cancelled, and its data deleted, before they were read.
-            return False
+            return "taken_away"
         except ProcessDiedError:
             if watch.breach:
-                jobs.fail(attempt, watch.breach)
-            elif self.stopping.is_set():
-                jobs.hand_back(attempt)
-            else:
-                jobs.abandon(attempt)
-                return True
-            return False
+                return self._write("failed", partial(queue.fail, attempt, watch.breach))
+            if watch.crowded_out:
+                return self._write("moved_to_long_lane", partial(queue.hand_back, attempt, watch.lane))
+            if self._stopping.is_set():
+                return self._write("interrupted", partial(queue.hand_back, attempt, watch.lane))
+            return self._write("process_died", partial(queue.abandon, attempt))
         if isinstance(reply, Success):
-            jobs.succeed(attempt, reply.result, reply.models)
-        else:
-            if reply.fault:
-                log.error("Job %s failed: %s", attempt.job_id, reply.fault)
-            jobs.fail(attempt, reply.problem)
-        return False
+            return self._write("succeeded", partial(queue.succeed, attempt, reply.result, reply.models))
+        if reply.fault:
+            log(logging.ERROR, "job_fault", job_id=attempt.job_id, **reply.fault)
+        return self._write("failed", partial(queue.fail, attempt, reply.problem))
 
     def _task(self, attempt: Attempt) -> Task:
         dataset = attempt.dataset
         table = self._store.datasets.load(dataset, attempt.columns)
-        inputs = JobInputs(table, dataset.types, None if attempt.inline else dataset.id, dataset.data_hash)
+        dataset_id = None if attempt.inline else dataset.id
+        inputs = JobInputs(table, dataset.types, dataset_id, dataset.data_hash, self._settings.limits)
         return Task(attempt.kind, {**attempt.request, "dataset_id": dataset.id}, inputs)
 
+    def _write(self, outcome: str, change: Callable[[], bool]) -> str:
+        return outcome if self._persistently(change) else "taken_away"
 
-class _Watch(threading.Thread):
-    """Renews the lease, and kills the process if the job is taken away or passes a limit."""
-
-    def __init__(self, store: Store, settings: Settings, attempt: Attempt, process: ComputeProcess) -> None:
-        super().__init__(daemon=True)
-        self._jobs, self._settings, self._attempt, self._process = store.jobs, settings, attempt, process
-        self._finished = threading.Event()
-        self._began = self._renewed = time.monotonic()
-        self.breach: Problem | None = None
-
-    def __enter__(self) -> None:
-        self.start()
-
-    def __exit__(self, *_: object) -> None:
-        self._finished.set()
-        self.join()
-
-    def run(self) -> None:
-        while not self._finished.wait(_WATCH_SECONDS):
-            self.breach = self._breach()
-            if self.breach or not self._still_ours():
-                self._process.kill()
-                return
-
-    def _breach(self) -> Problem | None:
-        seconds, megabytes = self._settings.job_seconds, self._settings.job_megabytes
-        if time.monotonic() - self._began > seconds:
-            return problem(422, "time_limit", f"The job ran past the limit of {seconds:g} seconds (--job-seconds).")
-        if self._process.megabytes() > megabytes:
-            return problem(
-                422, "memory_limit", f"The job used more than the limit of {megabytes} MB (--job-megabytes)."
-            )
-        return None
-
-    def _still_ours(self) -> bool:
-        try:
-            if time.monotonic() - self._renewed > LEASE_SECONDS / 6:
-                self._jobs.renew(self._attempt)
-                self._renewed = time.monotonic()
-            return self._jobs.owns(self._attempt)
-        except Exception as error:  # The database may be back by the time there is a result to write.
-            log.error("Could not check job %s: %s", self._attempt.job_id, describe_fault(error))
-            return True
+    def _persistently(self, action: Callable[[], Result]) -> Result:
+        """Waits out a restart of the database. The attempt's token makes it safe to repeat a write."""
+        outage = Outage("storing or loading a job")
+        while True:
+            try:
+                return action()
+            except UNAVAILABLE as error:
+                outage.failed(error)
+                if self._stopping.wait(_RETRY_SECONDS):
+                    raise

@@ -1,6 +1,6 @@
 """What a supervisor sends to its child, and what the child does with it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from app.analyses import ANALYSES
@@ -9,6 +9,7 @@ from app.logs import describe_fault
 from app.schemas.models import FitResult
 from app.schemas.problems import INTERNAL, Problem, engine_problem, problem
 from lssfit.errors import LssfitError
+from lssfit.progress import Report
 
 
 @dataclass(frozen=True)
@@ -27,13 +28,13 @@ class Success:
 @dataclass(frozen=True)
 class Failure:
     problem: Problem
-    fault: str | None = None  # for the log, if the fault is ours
+    fault: dict[str, object] | None = None  # for the log, if the fault is ours
 
 
-def perform(task: Task) -> Success | Failure:
+def perform(task: Task, report: Report) -> Success | Failure:
     try:
         analysis = ANALYSES[task.kind]
-        result = analysis.run(analysis.request.model_validate(task.request), task.inputs)
+        result = analysis.run(analysis.request.model_validate(task.request), replace(task.inputs, report=report))
         return Success(result.model_dump(), task.inputs.models)
     except LssfitError as error:
         return Failure(engine_problem(error))

@@ -3,16 +3,18 @@
 import numpy as np
 from pydantic import ConfigDict
 
-from app.analyses.registry import JobInputs, Load, analysis
+from app.analyses.registry import JobInputs, Load, Needs, analysis
 from app.schemas.datasets import Dataset
 from app.schemas.jobs import AnalysisRequest
 from app.schemas.models import FitResult
 from lssfit.formula.syntax import Name
+from lssfit.limits import Limits
 from lssfit.model.fit import fit_plan
 from lssfit.model.plan import Plan, plan
 from lssfit.model.sample import select_rows
 from lssfit.model.spec import ModelSpec
 
+_QUICK_ROWS = 200_000  # The usual models take a second or two at most.
 _EXAMPLE_BMI = (16.3, 15.2, 16.1, 14.9, 15.8, 16.9, 15.7, 17.6, 16.4, 19.1, 17.5, 20.6, 18.2, 21.9)
 
 
@@ -35,12 +37,12 @@ class FitRequest(AnalysisRequest, ModelSpec):
         return ModelSpec(**{name: getattr(self, name) for name in ModelSpec.model_fields})
 
 
-def check(request: FitRequest, dataset: Dataset, load: Load) -> list[str]:
-    planned = plan(request.spec, dataset.types)
+def check(request: FitRequest, dataset: Dataset, load: Load, limits: Limits) -> Needs:
+    planned = plan(request.spec, dataset.types, limits)
     if not _rows_are_surely_valid(planned, dataset):
         with np.errstate(all="ignore"):
             select_rows(planned, load(planned.columns))
-    return planned.columns
+    return Needs(planned.columns, "quick" if dataset.rows <= _QUICK_ROWS else "long")
 
 
 def _rows_are_surely_valid(planned: Plan, dataset: Dataset) -> bool:
@@ -61,4 +63,4 @@ def _rows_are_surely_valid(planned: Plan, dataset: Dataset) -> bool:
 @analysis("fits", check=check)
 def fit(request: FitRequest, job: JobInputs) -> FitResult:
     """Fit a model by maximum penalised likelihood, and store it."""
-    return job.keep(fit_plan(plan(request.spec, job.types), job.table))
+    return job.keep(fit_plan(plan(request.spec, job.types, job.limits), job.table, job.report))

@@ -1,6 +1,5 @@
 """An analysis is declared once. Its route, its job and its stored result follow from the declaration."""
 
-import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, get_type_hints
@@ -8,13 +7,24 @@ from typing import Any, TypeVar, get_type_hints
 from pydantic import BaseModel
 
 from app.schemas.datasets import Dataset
-from app.schemas.jobs import AnalysisRequest
+from app.schemas.jobs import AnalysisRequest, Lane
 from app.schemas.models import FitResult
+from lssfit.limits import Limits
 from lssfit.model.stored import StoredModel
+from lssfit.progress import Report, unreported
 from lssfit.tables.table import ColumnType, Table
 
 Load = Callable[[Sequence[str]], Table]
 Run = TypeVar("Run", bound=Callable[..., BaseModel])
+
+
+@dataclass(frozen=True)
+class Needs:
+    columns: list[str]
+    lane: Lane
+
+
+Check = Callable[[Any, Dataset, Load, Limits], Needs]
 
 
 @dataclass
@@ -25,19 +35,14 @@ class JobInputs:
     types: dict[str, ColumnType]  # of all the dataset's columns
     dataset_id: str | None
     data_hash: str
+    limits: Limits
+    report: Report = unreported
     models: list[tuple[FitResult, str]] = field(default_factory=list)
 
     def keep(self, model: StoredModel) -> FitResult:
         """Has a model stored, in the same transaction as the job's result."""
-        result = FitResult(
-            **dict(model.summary),
-            model_id=uuid.uuid4().hex,
-            spec=model.spec,
-            seed=model.spec.seed,
-            dataset_id=self.dataset_id,
-            data_hash=self.data_hash,
-            engine_version=model.engine_version,
-        )
+        model = model.model_copy(update={"data_hash": self.data_hash})
+        result = FitResult.of(model, self.dataset_id)
         self.models.append((result, model.model_dump_json()))
         return result
 
@@ -47,17 +52,17 @@ class Analysis:
     kind: str
     request: type[AnalysisRequest]
     result: type[BaseModel]
-    check: Callable[[Any, Dataset, Load], list[str]]
+    check: Check
     run: Callable[[Any, JobInputs], BaseModel]
 
 
 ANALYSES: dict[str, Analysis] = {}
 
 
-def analysis(kind: str, *, check: Callable[[Any, Dataset, Load], list[str]]) -> Callable[[Run], Run]:
+def analysis(kind: str, *, check: Check) -> Callable[[Run], Run]:
     """Registers `run(request, job)` as `POST /v1/{kind}`. Its annotations and docstring make the OpenAPI entry.
 
-    `check` runs in the web process. It raises for what is wrong at a glance, and returns the columns that `run` needs.
+    `check` runs in the web process. It raises for what is wrong at a glance, and returns what `run` needs.
     """
 
     def register(run: Run) -> Run:

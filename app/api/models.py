@@ -1,61 +1,75 @@
-"""/v1/models, and predictions."""
+"""/v1/models."""
 
-from contextlib import suppress
-
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
 
-from app.api.conventions import JSON_BODY_PROBLEMS, Cursor, JsonBodyRoute, Limit, problems
+from app.api.access import CurrentCaller
+from app.api.conventions import AUDITED_AS, Cursor, Limit, problems
+from app.api.idempotency import CREATION_PROBLEMS, Creation, IdempotencyKey, creation_headers
 from app.api.scorers import Scorers
+from app.api.uploads import MULTIPART, uploaded
 from app.schemas.models import FitResult, ModelEntry
 from app.schemas.pages import Page
-from app.schemas.predictions import PredictionRequest, PredictionResult, encode
+from app.settings import Settings
 from app.store import Store
-from lssfit.model.predict import Scorer, SlowRowsError
-from lssfit.tables.records import rows_to_score
+from app.store.admissions import Once
+from lssfit.model.portable import read_model
+from lssfit.model.stored import StoredModel
+from lssfit.tables.delimited import decode
 
-_MISSING = {404: "There is no such model."}
-_QUICK_ROWS = 8  # Scoring so few takes less time than handing them to a thread.
+MISSING = {404: "There is no such model."}
+_CONTENT = {"application/json": {"schema": {"$ref": "#/components/schemas/StoredModel"}}, **MULTIPART}
 
 
-def add_routes(router: APIRouter, store: Store) -> None:
-    scorers = Scorers(store.models)
-
-    async def predict(model_id: str, request: PredictionRequest) -> Response:
-        """Score rows. One that cannot be scored has its own `error`, and the others are answered."""
-        scorer = scorers.cached(model_id) or await run_in_threadpool(scorers.load, model_id)
-        if len(request.rows) <= _QUICK_ROWS:
-            with suppress(SlowRowsError):
-                return _score(scorer, request, quick=True)
-        return await run_in_threadpool(_score, scorer, request, quick=False)
-
-    router.add_api_route(
-        "/v1/models/{model_id}/predictions",
-        predict,
-        methods=["POST"],
-        tags=["models"],
-        response_model=PredictionResult,
-        responses=problems({**_MISSING, **JSON_BODY_PROBLEMS}),
-        route_class_override=JsonBodyRoute,
-    )
-
+def add_routes(router: APIRouter, store: Store, settings: Settings, scorers: Scorers) -> None:
     @router.get("/v1/models", tags=["models"])
-    def list_models(limit: Limit = 50, cursor: Cursor = None) -> Page[ModelEntry]:
+    def list_models(caller: CurrentCaller, limit: Limit = 50, cursor: Cursor = None) -> Page[ModelEntry]:
         """List the stored models."""
-        return store.models.page(limit, cursor)
+        return store.models.page(caller, limit, cursor)
 
-    @router.get("/v1/models/{model_id}", tags=["models"], responses=problems(_MISSING))
-    def get_model(model_id: str) -> FitResult:
+    @router.post(
+        "/v1/models",
+        status_code=201,
+        tags=["models"],
+        max_body_size=settings.max_upload_megabytes << 20,
+        openapi_extra={"requestBody": {"required": True, "content": _CONTENT}},
+        responses=problems({**CREATION_PROBLEMS, 400: "The form is malformed.", 415: "The file is not JSON."}),
+    )
+    async def import_model(
+        request: Request, response: Response, caller: CurrentCaller, key: IdempotencyKey = None
+    ) -> FitResult:
+        """Store an exported model under a new id. Send it as the body, or as the multipart field `file`."""
+        file = await uploaded(request, ["application/json"])
+
+        def make(once: Once | None) -> FitResult:
+            model = read_model(decode(file.content), settings)
+            return store.models.add(caller, once, FitResult.of(model, None), model.model_dump_json())
+
+        creation = Creation(store.admissions, caller, key, "models", lambda: file.content)
+        async with request.app.state.turns.take(caller, heavy=file.heavy):
+            result, replayed = await run_in_threadpool(creation.once, make, store.models.result)
+        response.headers.update(creation_headers(f"/v1/models/{result.model_id}", replayed=replayed))
+        return result
+
+    @router.get("/v1/models/{model_id}", tags=["models"], responses=problems(MISSING))
+    def get_model(model_id: str, caller: CurrentCaller) -> FitResult:
         """The result of the fit that made a model."""
-        return store.models.result(model_id)
+        return store.models.result(caller, model_id)
 
-    @router.delete("/v1/models/{model_id}", status_code=204, tags=["models"], responses=problems(_MISSING))
-    def delete_model(model_id: str) -> None:
+    @router.get(
+        "/v1/models/{model_id}/export",
+        tags=["models"],
+        response_model=StoredModel,
+        responses=problems(MISSING),
+        openapi_extra={AUDITED_AS: "exported"},
+    )
+    def export_model(model_id: str, caller: CurrentCaller) -> Response:
+        """The model as one file, for another service or for `lssfit.Model.from_json`."""
+        document = store.models.document(caller, model_id)
+        headers = {"Content-Disposition": f'attachment; filename="model-{model_id}.json"'}
+        return Response(document, headers=headers, media_type="application/json")
+
+    @router.delete("/v1/models/{model_id}", status_code=204, tags=["models"], responses=problems(MISSING))
+    async def delete_model(model_id: str, caller: CurrentCaller) -> None:
         """Erase a model. The job that made it keeps its own copy of the summary."""
-        scorers.delete(model_id)
-
-
-def _score(scorer: Scorer, request: PredictionRequest, *, quick: bool) -> Response:
-    table = rows_to_score(request.rows, scorer.columns)
-    predictions = scorer.score(table, request.quantiles, request.cdf_at, request.extrapolate, quick=quick)
-    return Response(encode(predictions), media_type="application/json")
+        await scorers.delete(caller, model_id)

@@ -1,33 +1,71 @@
-"""Models kept ready to score, so that a prediction does not touch the database."""
+"""Models kept ready to score, so that a prediction rarely touches the database."""
 
+import asyncio
+import math
 import threading
+import time
+from dataclasses import dataclass
 
-from app.store.models import Models
+from starlette.concurrency import run_in_threadpool
+
+from app.schemas.callers import Caller
+from app.store import Store
 from lssfit.model.predict import Scorer
+from lssfit.model.stored import StoredModel
 
-_MOST_CACHED = 128
+_MOST_MODELS = 128
+_MOST_CHARACTERS = 2**28
+_SHARED_FRESH_SECONDS = 0.25
+
+
+@dataclass(frozen=True)
+class _Entry:
+    scorer: Scorer
+    characters: int
+    seen_at: float
 
 
 class Scorers:
-    """Models never change, and only this process can delete one, so an entry cannot go stale."""
+    """Models never change, but another API process may delete one. So a deletion waits until no copy is trusted."""
 
-    def __init__(self, models: Models) -> None:
-        self._models = models
-        self._scorers: dict[str, Scorer] = {}
-        self._lock = threading.Lock()  # A load must not bring back a model that is being deleted.
+    def __init__(self, store: Store) -> None:
+        self._models, self._shared = store.models, store.database.shared
+        self._fresh_seconds = _SHARED_FRESH_SECONDS if self._shared else math.inf
+        self._entries: dict[tuple[str, str], _Entry] = {}
+        self._lock = threading.Lock()
+        self._deletions = 0
 
-    def cached(self, model_id: str) -> Scorer | None:
-        return self._scorers.get(model_id)
+    async def get(self, caller: Caller, model_id: str) -> Scorer:
+        entry = self._entries.get((caller.tenant, model_id))
+        if entry and time.monotonic() - entry.seen_at < self._fresh_seconds:
+            return entry.scorer
+        return await run_in_threadpool(self._load, caller, model_id, entry)
 
-    def load(self, model_id: str) -> Scorer:
+    async def delete(self, caller: Caller, model_id: str) -> None:
+        try:
+            await run_in_threadpool(self._models.delete, caller, model_id)
+        finally:
+            with self._lock:
+                self._deletions += 1
+                self._entries.pop((caller.tenant, model_id), None)
+        if self._shared:
+            await asyncio.sleep(self._fresh_seconds)
+
+    def _load(self, caller: Caller, model_id: str, stale: _Entry | None) -> Scorer:
+        key, began, deletions = (caller.tenant, model_id), time.monotonic(), self._deletions
+        if stale:
+            self._models.require(caller, model_id)
+            entry = _Entry(stale.scorer, stale.characters, began)
+        else:
+            document = self._models.document(caller, model_id)
+            entry = _Entry(Scorer(StoredModel.model_validate_json(document)), len(document), began)
         with self._lock:
-            if model_id not in self._scorers:
-                self._scorers[model_id] = Scorer(self._models.load(model_id))
-            if len(self._scorers) > _MOST_CACHED:
-                del self._scorers[next(iter(self._scorers))]
-            return self._scorers[model_id]
+            if deletions == self._deletions:  # Otherwise this could bring back a model that has just gone.
+                self._entries[key] = entry
+            while len(self._entries) > 1 and self._overfull():
+                del self._entries[next(iter(self._entries))]
+        return entry.scorer
 
-    def delete(self, model_id: str) -> None:
-        with self._lock:
-            self._models.delete(model_id)
-            self._scorers.pop(model_id, None)
+    def _overfull(self) -> bool:
+        characters = sum(entry.characters for entry in self._entries.values())
+        return len(self._entries) > _MOST_MODELS or characters > _MOST_CHARACTERS

@@ -9,11 +9,11 @@ from typing import Annotated, Any
 from fastapi import Header
 from starlette.concurrency import run_in_threadpool
 
+from app.schemas.callers import Caller
 from app.schemas.jobs import ACTIVE, Job
 from app.store.jobs import Jobs
 
 LONGEST_WAIT = 300
-_POLL_SECONDS = 2.0  # In case a notification is lost.
 
 Prefer = Annotated[
     str | None,
@@ -27,8 +27,9 @@ def seconds_to_wait(prefer: str | None) -> float:
 
 
 class Waiters:
-    def __init__(self, jobs: Jobs) -> None:
-        self._jobs = jobs
+    def __init__(self, jobs: Jobs, poll_seconds: float) -> None:
+        self._jobs, self._poll_seconds = jobs, poll_seconds  # In case a notification is lost.
+        self._released = False
         self._waiting: dict[str, dict[asyncio.Event, asyncio.AbstractEventLoop]] = {}
 
     def notify(self, job_id: str) -> None:
@@ -36,19 +37,25 @@ class Waiters:
         for event, loop in self._waiting.get(job_id, {}).copy().items():
             loop.call_soon_threadsafe(event.set)
 
-    async def job(self, job_id: str, seconds: float) -> Job[Any]:
+    def release(self) -> None:
+        """Has each request answered with its job as it stands, because the process is about to exit."""
+        self._released = True
+        for job_id in list(self._waiting):
+            self.notify(job_id)
+
+    async def job(self, caller: Caller, job_id: str, seconds: float) -> Job[Any]:
         deadline, changed = time.monotonic() + seconds, asyncio.Event()
         # Registered before the first look, so that no change falls between the two.
         self._waiting.setdefault(job_id, {})[changed] = asyncio.get_running_loop()
         try:
             while True:
                 changed.clear()
-                job = await run_in_threadpool(self._jobs.get, job_id)
+                job = await run_in_threadpool(self._jobs.get, caller, job_id)
                 left = deadline - time.monotonic()
-                if job.status not in ACTIVE or left <= 0:
+                if job.status not in ACTIVE or left <= 0 or self._released:
                     return job
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(min(left, _POLL_SECONDS)):
+                    async with asyncio.timeout(min(left, self._poll_seconds)):
                         await changed.wait()
         finally:
             del self._waiting[job_id][changed]

@@ -10,6 +10,8 @@ from lssfit.errors import Plain
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 ACTIVE = ("queued", "running")
+Lane = Literal["quick", "long"]
+LANES: tuple[Lane, ...] = ("quick", "long")
 
 Result = TypeVar("Result")
 
@@ -44,8 +46,11 @@ class JobState(Plain):
     """The route that made it, such as `fits`."""
 
     status: Status
+    lane: Lane
+    """A quick job never waits for a long one. One that turns out slow becomes long."""
+
     progress: float
-    """From 0 to 1."""
+    """An estimate from 0 to 1. It falls only if the job starts again."""
 
     attempts: int
     """How often it was started. A job starts again if the process that ran it dies."""

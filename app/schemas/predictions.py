@@ -1,15 +1,14 @@
 """Requests to score rows, and their answers."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import orjson
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
-from app.schemas.problems import Problem, engine_problem
+from app.schemas.problems import Problem, RefusalError, engine_problem
 from lssfit.errors import Notice, Plain
 from lssfit.model.predictions import Predictions
 
-MOST_ROWS = 100_000
 MOST_POINTS = 100
 
 
@@ -23,7 +22,7 @@ class PredictionRequest(Plain):
         },
     )
 
-    rows: list[dict[str, Any]] = Field(max_length=MOST_ROWS, fail_fast=True)
+    rows: list[dict[str, Any]] = Field(fail_fast=True)
     """Each row's covariates, and its response if it is known. Other columns are ignored."""
 
     quantiles: list[Annotated[float, Field(gt=0, lt=1)]] = Field(default_factory=list, max_length=MOST_POINTS)
@@ -32,6 +31,23 @@ class PredictionRequest(Plain):
 
     extrapolate: bool = False
     """Continue smooths as straight lines beyond the training data, and not refuse such rows."""
+
+    # The context of these two is the service's settings.
+    @field_validator("rows", mode="before")
+    @classmethod
+    def _few_enough_rows(cls, rows: object, info: ValidationInfo) -> object:
+        if info.context and isinstance(rows, list) and len(rows) > (most := info.context.max_prediction_rows):
+            detail = f"The request has {len(rows):,} rows; the limit is {most:,}. Send them in several requests."
+            raise RefusalError(422, "too_many_rows", detail)
+        return rows
+
+    @model_validator(mode="after")
+    def _few_enough_values(self, info: ValidationInfo) -> Self:
+        values = len(self.rows) * (len(self.quantiles) + len(self.cdf_at))
+        if info.context and values > (most := info.context.max_prediction_values):
+            detail = f"The rows ask for {values:,} quantiles and probabilities; the limit is {most:,}. Send fewer rows."
+            raise RefusalError(422, "too_many_values", detail)
+        return self
 
 
 class PredictedRow(Plain):

@@ -38,4 +38,8 @@ def not_found(kind: str) -> RefusalError:
     return RefusalError(404, "not_found", f"There is no {kind} with this id. It may have been deleted.")
 
 
+# The codes of failed jobs whose detail can outlive the dataset.
+QUOTE_NO_DATA = ("internal_error", "memory_limit", "time_limit", "worker_died")
+
+DATABASE_DOWN = problem(503, "database_unavailable", "The database does not answer, or cannot write. Try again soon.")
 INTERNAL = problem(500, "internal_error", "The service met a fault of its own. Its log says where.")

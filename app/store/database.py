@@ -1,64 +1,108 @@
-"""Connections, transactions and the upgrade of the schema."""
+"""What the store needs of a database, be it SQLite or PostgreSQL."""
 
-import sqlite3
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
+from enum import IntEnum
 from importlib import resources
-from pathlib import Path
 from typing import Any, TypeVar
 
 import orjson
 from alembic import command
 from alembic.config import Config
-from sqlalchemy import URL, Connection, Row, Select, create_engine, event, select
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import URL, Connection, Double, Engine, Row, Select, create_engine, exc, select
+from sqlalchemy.sql.functions import FunctionElement
 
 from app.schemas.pages import Page
 
 Item = TypeVar("Item")
 
-_PRAGMAS = (
-    "busy_timeout = 60000",
-    "page_size = 16384",  # Columns are large blobs.
-    "journal_mode = WAL",
-    "synchronous = FULL",  # An accepted job survives a power cut.
-    "foreign_keys = ON",
-    "secure_delete = ON",  # Deleted rows are overwritten.
-)
+# What it raises when it cannot be reached or written to, as opposed to a fault in a statement.
+UNAVAILABLE = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
 
 
-class Database:
-    def __init__(self, file: Path) -> None:
-        self._engine = create_engine(
-            URL.create("sqlite", database=str(file)),
+class StoreError(Exception):
+    """The operator has something to put right. The message says what, and quotes no data."""
+
+
+class Now(FunctionElement[float]):
+    """Seconds since 1970 by the database's clock, since those of several machines differ."""
+
+    type = Double()
+    inherit_cache = True
+
+
+NOW = Now()
+
+
+class Lock(IntEnum):
+    SCHEMA = 1
+    QUEUE = 2
+
+
+class Database(ABC):
+    name: str  # for the operator; it holds no password
+    shared: bool  # whether other services may use it at the same time
+
+    def __init__(self, url: URL, **options: Any) -> None:
+        self._engine: Engine = create_engine(
+            url,
             hide_parameters=True,
-            max_overflow=-1,
             json_serializer=lambda value: orjson.dumps(value).decode(),
             json_deserializer=orjson.loads,
+            **options,
         )
-        event.listen(self._engine, "connect", _configure)
-
-    def upgrade(self) -> None:
-        config = Config()
-        config.set_main_option("script_location", str(resources.files("migrations")).replace("%", "%%"))
-        with self.writing() as connection:
-            config.attributes["connection"] = connection
-            command.upgrade(config, "head")
 
     def reading(self) -> Connection:
         """Each statement sees the latest commit."""
         return self._engine.connect()
 
-    @contextmanager
-    def writing(self) -> Iterator[Connection]:
-        with self._engine.begin() as connection:
-            # A transaction that took the write lock only at its first write would fail at once, whatever the timeout.
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
-            yield connection
+    @abstractmethod
+    def writing(self, lock: Lock | None = None) -> AbstractContextManager[Connection]:
+        """A transaction. Those with the same lock run one at a time."""
 
-    def scrub(self) -> None:
-        """Empties the write-ahead log, where deleted rows would otherwise linger."""
+    @abstractmethod
+    def snapshot(self) -> AbstractContextManager[Connection]:
+        """All statements see the same commit."""
+
+    @abstractmethod
+    def announce(self, job_id: str) -> None:
+        """Tells listeners that a job has ended. The news may be lost."""
+
+    @abstractmethod
+    def listen(self, on_end: Callable[[str], None]) -> None: ...
+
+    def scrub(self) -> None:  # noqa: B027
+        """Removes from the disk what has been deleted, where the database allows that."""
+
+    def finish_scrub(self) -> None:  # noqa: B027
+        """Completes a scrub that a reader held up."""
+
+    def resume_serials(self, connection: Connection) -> None:  # noqa: B027
+        """To be called after rows were inserted with serials of their own."""
+
+    def upgrade(self, revision: str = "head") -> None:
+        config = _alembic()
+        with self.writing(Lock.SCHEMA) as connection:
+            if _revision(connection) not in (None, *_known_revisions()):
+                raise StoreError(f"{self.name} was written by a later release. Upgrade lssfit.")
+            config.attributes["connection"] = connection
+            command.upgrade(config, revision)
+
+    def revision(self) -> str | None:
         with self.reading() as connection:
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+            return _revision(connection)
+
+    def require_current(self) -> None:
+        found, wanted = self.revision(), next(_known_revisions())
+        if found is None:
+            raise StoreError(f"{self.name} holds no lssfit database.")
+        if found != wanted:
+            raise StoreError(
+                f"{self.name} has revision {found}, and this release has {wanted}. Use the release that serves it."
+            )
 
     def ping(self) -> None:
         with self.reading() as connection:
@@ -78,7 +122,20 @@ class Database:
         self._engine.dispose()
 
 
-def _configure(connection: sqlite3.Connection, _record: object) -> None:
-    connection.isolation_level = None  # `writing` begins transactions, not the driver.
-    for pragma in _PRAGMAS:
-        connection.execute(f"PRAGMA {pragma}")
+def json_size(*values: object) -> int:
+    return len(orjson.dumps(values))
+
+
+def _alembic() -> Config:
+    config = Config()
+    config.set_main_option("script_location", str(resources.files("migrations")).replace("%", "%%"))
+    return config
+
+
+def _known_revisions() -> Iterator[str]:
+    """The latest first."""
+    return (script.revision for script in ScriptDirectory.from_config(_alembic()).walk_revisions())
+
+
+def _revision(connection: Connection) -> str | None:
+    return MigrationContext.configure(connection).get_current_revision()

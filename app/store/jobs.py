@@ -1,185 +1,117 @@
-"""Jobs. The row is the truth: every change of state is one conditional statement, so each job ends exactly once."""
+"""Jobs as their owners see them. `queue` has the workers' side."""
 
-import time
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, Row, bindparam, insert, select, update
 
+from app.schemas.callers import Action, Caller
 from app.schemas.datasets import Dataset
-from app.schemas.jobs import ACTIVE, Job, JobState, Status, Timings
-from app.schemas.models import FitResult
+from app.schemas.jobs import ACTIVE, Job, JobState, Lane, Status, Timings
 from app.schemas.pages import Page
-from app.schemas.problems import Problem, RefusalError, not_found, problem
-from app.store.database import Database
-from app.store.datasets import as_dataset, insert_dataset, unknown_dataset
-from app.store.models import insert_model
-from app.store.tables import datasets, jobs
+from app.schemas.problems import RefusalError, not_found
+from app.store.admissions import Admissions, Once
+from app.store.audit import record
+from app.store.database import NOW, Database, json_size
+from app.store.datasets import drop_inline_dataset, insert_dataset, keep_dataset, stored_size
+from app.store.ledger import erase
+from app.store.queue import ENDED
+from app.store.tables import jobs
 from lssfit.tables.table import Table
-
-MOST_ATTEMPTS = 3
-LEASE_SECONDS = 30.0
 
 # Statements on every job's path are built once: building one costs more than running it.
 _STATE = select(*(column for column in jobs.c if column.name not in ("needed_columns", "request", "result")))
-_BY_ID = _STATE.add_columns(jobs.c.result).where(jobs.c.id == bindparam("job"))
-_DATASET = select(datasets).where(datasets.c.id == bindparam("dataset"))
-_INSERT = insert(jobs)
-_CLAIM = (
-    update(jobs)
-    .where(jobs.c.id == bindparam("job"), jobs.c.status == "queued")
-    .values(status="running", attempts=jobs.c.attempts + 1)
-    .returning(jobs.c.kind, jobs.c.request, jobs.c.needed_columns, jobs.c.dataset_id)
-)
-_OWNED = (jobs.c.id == bindparam("job"), jobs.c.lease_token == bindparam("token"))
-_UPDATE_OWNED = update(jobs).where(*_OWNED)
-_NO_LEASE = {"lease_token": None, "lease_ends_at": None}
-_DIED = problem(
-    500,
-    "worker_died",
-    f"The process that ran this job died {MOST_ATTEMPTS} times. The machine may be short of memory.",
-)
+_STATE_BY_ID = _STATE.filter_by(id=bindparam("job"), tenant=bindparam("tenant"))
+_BY_ID = _STATE_BY_ID.add_columns(jobs.c.result)
+_INSERT = insert(jobs).values(created_at=NOW, status="queued", attempts=0, progress=0).inline()
 
 
 @dataclass(frozen=True)
-class Attempt:
-    """One run of a job. Its writes count only while its token is on the job's row."""
-
-    job_id: str
-    token: str
+class NewJob:
     kind: str
+    lane: Lane
     request: dict[str, Any]
     columns: list[str]
     dataset: Dataset
-    inline: bool
-
-    @property
-    def key(self) -> dict[str, str]:
-        return {"job": self.job_id, "token": self.token}
+    inline: Table | None  # the rows, if they came with the request
 
 
 class Jobs:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, admissions: Admissions) -> None:
+        self._database, self._admissions = database, admissions
 
-    def add(
-        self, kind: str, request: dict[str, Any], columns: list[str], dataset: Dataset, inline: Table | None
-    ) -> str:
-        job_id = uuid.uuid4().hex
-        values = {"id": job_id, "created_at": time.time(), "kind": kind, "status": "queued", "attempts": 0}
+    def add(self, caller: Caller, once: Once | None, job: NewJob) -> str:
+        job_id, size = uuid.uuid4().hex, json_size(job.request, job.columns)
+        inline_size = stored_size(job.dataset, job.inline) if job.inline else 0
+        values = {
+            **vars(caller),
+            "id": job_id,
+            "size": size,
+            "kind": job.kind,
+            "lane": job.lane,
+            "dataset_id": job.dataset.id,
+            "needed_columns": job.columns,
+            "request": job.request,
+        }
         with self._database.writing() as connection:
-            if inline is not None:
-                insert_dataset(connection, dataset, inline, inline=True)
-            elif not connection.execute(_DATASET, {"dataset": dataset.id}).first():
-                raise unknown_dataset()
-            connection.execute(
-                _INSERT, {**values, "dataset_id": dataset.id, "needed_columns": columns, "request": request}
-            )
+            if job.inline:
+                insert_dataset(connection, caller.tenant, job.dataset, job.inline, inline_size, inline=True)
+            else:
+                keep_dataset(connection, caller, job.dataset.id)
+            connection.execute(_INSERT, values)
+            self._admissions.admit(connection, caller, once, "job", job_id, size + inline_size)
+            if not job.inline:
+                record(connection, caller, "analysed", "dataset", job.dataset.id)
         return job_id
 
-    def get(self, job_id: str) -> Job[Any]:
+    def get(self, caller: Caller, job_id: str) -> Job[Any]:
         with self._database.reading() as connection:
-            row = connection.execute(_BY_ID, {"job": job_id}).first()
+            row = connection.execute(_BY_ID, {"job": job_id, "tenant": caller.tenant}).first()
         if row is None:
             raise not_found("job")
         return Job(**dict(_as_state(row)), result=row.result)
 
-    def page(self, limit: int, cursor: int | None, status: Status | None) -> Page[JobState]:
-        return self._database.page(
-            _STATE.where(jobs.c.status == status) if status else _STATE, limit, cursor, _as_state
-        )
+    def page(self, caller: Caller, limit: int, cursor: int | None, status: Status | None) -> Page[JobState]:
+        own = _STATE.filter_by(tenant=caller.tenant)
+        return self._database.page(own.filter_by(status=status) if status else own, limit, cursor, _as_state)
 
-    def queued(self) -> Sequence[str]:
-        with self._database.reading() as connection:
-            return connection.scalars(select(jobs.c.id).where(jobs.c.status == "queued").order_by(jobs.c.serial)).all()
-
-    def cancel(self, job_id: str) -> None:
+    def cancel(self, caller: Caller, job_id: str) -> None:
         with self._database.writing() as connection:
-            row = _required(connection, job_id)
-            if row.status not in (*ACTIVE, "cancelled"):
+            row = _locked(connection, caller, job_id)
+            if row.status == "cancelled":
+                return
+            if row.status not in ACTIVE:
                 raise RefusalError(409, "job_ended", f"The job has already {row.status}.")
-            ending = update(jobs).where(jobs.c.id == job_id, jobs.c.status.in_(ACTIVE))
-            connection.execute(ending, _ended("cancelled"))
-            dropped = _drop_inline_data(connection, row.dataset_id)
+            connection.execute(update(jobs).filter_by(id=job_id).values(**ENDED, status="cancelled"))
+            dropped = drop_inline_dataset(connection, caller.tenant, row.dataset_id)
+            record(connection, caller, "cancelled", "job", job_id)
+        self._database.announce(job_id)
         if dropped:
             self._database.scrub()
 
-    def delete(self, job_id: str) -> None:
+    def delete(self, caller: Caller, job_id: str, action: Action = "deleted") -> None:
         with self._database.writing() as connection:
-            _drop_inline_data(connection, _required(connection, job_id).dataset_id)
-            connection.execute(delete(jobs).where(jobs.c.id == job_id))
+            drop_inline_dataset(connection, caller.tenant, _locked(connection, caller, job_id).dataset_id)
+            erase(connection, jobs, caller.tenant, job_id)
+            record(connection, caller, action, "job", job_id)
+        self._database.announce(job_id)
         self._database.scrub()
 
-    def claim(self, job_id: str) -> Attempt | None:
-        token, now = uuid.uuid4().hex, time.time()
-        lease = {"job": job_id, "started_at": now, "lease_token": token, "lease_ends_at": now + LEASE_SECONDS}
-        with self._database.writing() as connection:
-            job = connection.execute(_CLAIM, lease).first()
-            if job is None:
-                return None
-            dataset = connection.execute(_DATASET, {"dataset": job.dataset_id}).one()
-        return Attempt(job_id, token, job.kind, job.request, job.needed_columns, as_dataset(dataset), dataset.inline)
-
-    def owns(self, attempt: Attempt) -> bool:
+    def older_than(self, seconds: float, most: int) -> Sequence[Row[str, str]]:
+        """The tenant and id of those that ended so long ago."""
+        old = select(jobs.c.tenant, jobs.c.id).where(jobs.c.finished_at < NOW - seconds)
         with self._database.reading() as connection:
-            return connection.execute(select(jobs.c.id).where(*_OWNED), attempt.key).first() is not None
-
-    def renew(self, attempt: Attempt) -> None:
-        with self._database.writing() as connection:
-            connection.execute(_UPDATE_OWNED, {**attempt.key, "lease_ends_at": time.time() + LEASE_SECONDS})
-
-    def succeed(self, attempt: Attempt, result: dict[str, Any], models: Sequence[tuple[FitResult, str]]) -> None:
-        self._end(attempt, {**_ended("succeeded"), "result": result}, models)
-
-    def fail(self, attempt: Attempt, error: Problem) -> None:
-        self._end(attempt, {**_ended("failed"), "error": error.model_dump()}, ())
-
-    def _end(self, attempt: Attempt, values: dict[str, Any], models: Sequence[tuple[FitResult, str]]) -> None:
-        with self._database.writing() as connection:
-            if not connection.execute(_UPDATE_OWNED, {**attempt.key, **values}).rowcount:
-                return
-            for result, document in models:
-                insert_model(connection, result, document)
-            if attempt.inline:
-                _drop_inline_data(connection, attempt.dataset.id)
-
-    def hand_back(self, attempt: Attempt) -> None:
-        """Queues a job again without counting the attempt, because the service is stopping."""
-        with self._database.writing() as connection:
-            values = {**attempt.key, **_NO_LEASE, "status": "queued", "started_at": None}
-            connection.execute(_UPDATE_OWNED.values(attempts=jobs.c.attempts - 1), values)
-
-    def abandon(self, attempt: Attempt) -> None:
-        """Queues a job again after its process died, unless it has had its attempts."""
-        self._recover(jobs.c.id == attempt.job_id, jobs.c.lease_token == attempt.token)
-
-    def recover(self, leases_ending_before: float) -> None:
-        self._recover(jobs.c.status == "running", jobs.c.lease_ends_at < leases_ending_before)
-
-    def _recover(self, *conditions: Any) -> None:
-        with self._database.writing() as connection:
-            exhausted = update(jobs).where(*conditions, jobs.c.attempts >= MOST_ATTEMPTS).returning(jobs.c.dataset_id)
-            for dataset_id in connection.scalars(exhausted, {**_ended("failed"), "error": _DIED.model_dump()}).all():
-                _drop_inline_data(connection, dataset_id)
-            connection.execute(update(jobs).where(*conditions), {**_NO_LEASE, "status": "queued", "started_at": None})
+            return connection.execute(old.limit(most)).all()
 
 
-def _ended(status: Status) -> dict[str, Any]:
-    return {**_NO_LEASE, "status": status, "finished_at": time.time()}
-
-
-def _required(connection: Connection, job_id: str) -> Row[Any]:
-    row = connection.execute(_STATE.where(jobs.c.id == job_id)).first()
+def _locked(connection: Connection, caller: Caller, job_id: str) -> Row[Any]:
+    row = connection.execute(_STATE_BY_ID.with_for_update(), {"job": job_id, "tenant": caller.tenant}).first()
     if row is None:
         raise not_found("job")
     return row
-
-
-def _drop_inline_data(connection: Connection, dataset_id: str) -> bool:
-    return connection.execute(delete(datasets).where(datasets.c.id == dataset_id, datasets.c.inline)).rowcount > 0
 
 
 def _as_state(row: Row[Any]) -> JobState:
@@ -191,12 +123,12 @@ def _as_state(row: Row[Any]) -> JobState:
         queued_seconds=started and started - created,
         run_seconds=started and finished and finished - started,
     )
-    progress = float(row.status == "succeeded")
     return JobState(
         id=row.id,
         kind=row.kind,
         status=row.status,
-        progress=progress,
+        lane=row.lane,
+        progress=row.progress,
         attempts=row.attempts,
         error=row.error,
         timings=timings,

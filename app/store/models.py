@@ -1,52 +1,69 @@
 """Stored models."""
 
-import time
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, insert, select
+from sqlalchemy import Column, Connection, Row, insert, select
 
+from app.schemas.callers import Caller
 from app.schemas.models import FitResult, ModelEntry
 from app.schemas.pages import Page
 from app.schemas.problems import not_found
-from app.store.database import Database
+from app.store.admissions import Admissions, Once
+from app.store.audit import record
+from app.store.database import NOW, Database, json_size
+from app.store.ledger import erase
 from app.store.tables import model_documents, models
-from lssfit.model.stored import StoredModel
 
-_INSERT, _INSERT_DOCUMENT = insert(models), insert(model_documents)
+_INSERT, _INSERT_DOCUMENT = insert(models).values(created_at=NOW).inline(), insert(model_documents)
 
 
 class Models:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, admissions: Admissions) -> None:
+        self._database, self._admissions = database, admissions
 
-    def result(self, model_id: str) -> FitResult:
-        return FitResult.model_validate(self._one(select(models.c.result).where(models.c.id == model_id)))
-
-    def load(self, model_id: str) -> StoredModel:
-        query = select(model_documents.c.document).where(model_documents.c.model_id == model_id)
-        return StoredModel.model_validate_json(self._one(query))
-
-    def page(self, limit: int, cursor: int | None) -> Page[ModelEntry]:
-        return self._database.page(select(models), limit, cursor, _as_entry)
-
-    def delete(self, model_id: str) -> None:
+    def add(self, caller: Caller, once: Once | None, result: FitResult, document: str) -> FitResult:
         with self._database.writing() as connection:
-            if not connection.execute(delete(models).where(models.c.id == model_id)).rowcount:
+            size = insert_model(connection, caller.tenant, result, document)
+            self._admissions.admit(connection, caller, once, "model", result.model_id, size)
+        return result
+
+    def require(self, caller: Caller, model_id: str) -> None:
+        self._one(caller, model_id, models.c.id)
+
+    def result(self, caller: Caller, model_id: str) -> FitResult:
+        return FitResult.model_validate(self._one(caller, model_id, models.c.result))
+
+    def document(self, caller: Caller, model_id: str) -> str:
+        """A `StoredModel` as JSON."""
+        return self._one(caller, model_id, model_documents.c.document)
+
+    def page(self, caller: Caller, limit: int, cursor: int | None) -> Page[ModelEntry]:
+        return self._database.page(select(models).filter_by(tenant=caller.tenant), limit, cursor, _as_entry)
+
+    def delete(self, caller: Caller, model_id: str) -> None:
+        with self._database.writing() as connection:
+            if not erase(connection, models, caller.tenant, model_id):
                 raise not_found("model")
+            record(connection, caller, "deleted", "model", model_id)
         self._database.scrub()
 
-    def _one(self, query: Any) -> Any:
+    def _one(self, caller: Caller, model_id: str, column: Column[Any]) -> Any:
+        query = select(column).join_from(models, model_documents)
         with self._database.reading() as connection:
-            value = connection.scalar(query)
+            value = connection.scalar(query.where(models.c.id == model_id, models.c.tenant == caller.tenant))
         if value is None:
             raise not_found("model")
         return value
 
 
-def insert_model(connection: Connection, result: FitResult, document: str) -> None:
-    connection.execute(_INSERT, {"id": result.model_id, "created_at": time.time(), "result": result.model_dump()})
+def insert_model(connection: Connection, tenant: str, result: FitResult, document: str) -> int:
+    """Returns its size, which has still to be charged."""
+    summary = result.model_dump()
+    size = len(document) + json_size(summary)
+    connection.execute(_INSERT, {"id": result.model_id, "tenant": tenant, "size": size, "result": summary})
     connection.execute(_INSERT_DOCUMENT, {"model_id": result.model_id, "document": document})
+    return size
 
 
 def _as_entry(row: Row[Any]) -> ModelEntry:

@@ -2,12 +2,15 @@
 
 import re
 import subprocess
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
 
+from app.settings import Settings
 from lssfit.families import FAMILIES
 from lssfit.families.links import LINKS
+from tests.rig.deployment import environment_for
 
 ROOT = Path(__file__).parents[2]
 PAGES = {page: page.read_text(encoding="utf-8") for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
@@ -21,10 +24,14 @@ EXAMPLES = [
 
 
 @pytest.mark.parametrize(("language", "code", "following"), EXAMPLES)
-def test_an_example_prints_what_the_page_says(service, capsys, language, code, following):
+def test_an_example_prints_what_the_page_says(shared, deployment, capsys, language, code, following):
     if language == "sh":
-        script = "export no_proxy=127.0.0.1\n" + code.replace("http://127.0.0.1:8000", service.url)
-        printed = subprocess.check_output(["bash", "-e", "-o", "pipefail", "-c", script], cwd=ROOT, text=True)
+        used = deployment if "lssfit keys" in code else shared  # A key would close the shared service.
+        script = code.replace("http://127.0.0.1:8000", (used.client() if used.nodes else used.up()).url)
+        environment = environment_for(used.settings) | {"no_proxy": "127.0.0.1", "TMPDIR": str(deployment.folder)}
+        printed = subprocess.check_output(
+            ["bash", "-eo", "pipefail", "-c", script], cwd=ROOT, env=environment, text=True
+        )
     else:
         exec(code, {})
         printed = capsys.readouterr().out
@@ -34,6 +41,13 @@ def test_an_example_prints_what_the_page_says(service, capsys, language, code, f
 def test_links_between_pages_resolve():
     targets = [page.parent / link for page, text in PAGES.items() for link in re.findall(r"\]\(([^)#]+)", text)]
     assert targets and [target for target in targets if not target.exists()] == []
+
+
+def test_every_setting_is_documented_with_its_default():
+    documented = dict(re.findall(r"^\| `--([a-z-]+)` \| (.*?) \|", PAGES[ROOT / "docs/settings.md"], re.MULTILINE))
+    defaults = {setting.name.replace("_", "-"): setting.default for setting in fields(Settings)}
+    shown = {name: f"{value:,}" if isinstance(value, int) else str(value).lower() for name, value in defaults.items()}
+    assert documented == shown | {"port": "8000", "workers": "the cores, at most 4", "job-megabytes": "half the memory"}
 
 
 def test_every_family_and_link_is_documented():

@@ -1,8 +1,15 @@
 """Nothing is lost, and nothing runs on, when a process dies or a job is stopped."""
 
-import subprocess
+import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
+import pytest
+
+from app.store.queue import MOST_ATTEMPTS
+from tests.rig.client import SMOOTH, detail, repeated_growth
+from tests.rig.deployment import resume
+from tests.rig.waiting import eventually
 
 
 def ended(process):
@@ -12,73 +19,130 @@ def ended(process):
         return True
 
 
-def test_a_job_and_earlier_results_survive_kill_9(start):
-    service = start()
-    earlier = service.submit().json()
+def slow_fit(client):
+    return {"dataset_id": client.upload(repeated_growth(400)), "family": "BCT", "formulas": SMOOTH}
+
+
+def outcome(job):
+    return job["status"], job["attempts"]
+
+
+def test_jobs_and_earlier_results_survive_kill_9(deployment):
+    client = deployment.up(lease_seconds=2)
+    earlier = client.submit().json()
     predictions, request = f"/v1/models/{earlier['result']['model_id']}/predictions", {"rows": [{"age": 5, "bmi": 20}]}
-    scores = service.post(predictions, json=request).json()
-    running, queued = service.stuck_job(), service.submit(wait=False).json()["id"]
-    assert [service.job(job_id)["status"] for job_id in (running, queued)] == ["running", "queued"]
-    (child,) = service.children()
-    service.process.kill()
-    service.process.wait()
-    child.resume()
-    assert service.eventually(lambda: ended(child))
+    scores = client.post(predictions, json=request).json()
+    children = deployment.runner.suspend_children()
+    jobs = {client.started(): 2, client.started(): 2, client.submit(wait=False).json()["id"]: 1}
+    assert [client.job(job_id)["status"] for job_id in jobs] == ["running", "running", "queued"]
+    for node in deployment.nodes:
+        node.kill()
+    resume(children)
+    assert eventually(lambda: all(map(ended, children)))
 
-    service = start()
-    for job_id, attempts in ((running, 2), (queued, 1)):
-        job = service.job(job_id, wait=True)
-        assert (job["status"], job["attempts"], job["result"]["aic"]) == (
-            "succeeded",
-            attempts,
-            earlier["result"]["aic"],
-        )
-    assert (service.job(earlier["id"]), service.post(predictions, json=request).json()) == (earlier, scores)
-    assert len(service.get("/v1/models").json()["items"]) == 3
+    client = deployment.up()
+    for job_id, attempts in jobs.items():
+        job = client.job(job_id, wait=True)
+        assert (*outcome(job), job["result"]["aic"]) == ("succeeded", attempts, earlier["result"]["aic"])
+    assert (client.job(earlier["id"]), client.post(predictions, json=request).json()) == (earlier, scores)
+    assert len(client.everything("models")) == 4
 
 
-def test_an_orderly_stop_costs_a_job_no_attempt(start):
-    service = start()
-    job_id, (child,) = service.stuck_job(), service.children()
-    service.stop()
-    assert ended(child)
-    job = start().job(job_id, wait=True)
-    assert (job["status"], job["attempts"]) == ("succeeded", 1)
+def test_sigterm_lets_running_jobs_finish_and_starts_no_more(deployment):
+    client, runner = deployment.up(drain_seconds=3600), deployment.runner
+    children, running = runner.suspend_children(), client.started()
+    for process in (runner.process, *children):  # As systemd does it.
+        process.send_signal(signal.SIGTERM)
+    assert eventually(lambda: runner.events("draining"))
+    assert "stopping" in detail(deployment.client(node=runner).get("/readyz"), 503)
+    later = client.submit(wait=False).json()["id"]
+    resume(children)
+    assert runner.process.wait() == 0
+    assert [(event["job_id"], event["outcome"]) for event in runner.events("attempt_ended")] == [(running, "succeeded")]
+    assert all(map(ended, children))
+
+    deployment.start_runner()
+    assert [outcome(deployment.client().job(job_id, wait=True)) for job_id in (running, later)] == [
+        ("succeeded", 1)
+    ] * 2
 
 
-def test_cancelling_and_dying_children(start):
-    service = start()
-    dataset_id = service.upload()
-    running, (child,) = service.stuck_job(dataset_id=dataset_id), service.children()
-    queued = service.submit(wait=False).json()["id"]
-    assert service.get(f"/v1/jobs/{running}", headers={"Prefer": "wait=0.05"}).json()["status"] == "running"
-    assert running in service.delete(f"/v1/datasets/{dataset_id}").json()["detail"]
+def test_a_job_that_outlasts_the_drain_loses_no_attempt(deployment):
+    client = deployment.up(drain_seconds=0.5)
+    children = deployment.runner.suspend_children()
+    with ThreadPoolExecutor() as threads:
+        waiting = threads.submit(client.submit)
+        job_id = eventually(lambda: client.everything("jobs", status="running"))[0]["id"]
+        assert [node.stop() for node in deployment.nodes] == [0] * len(deployment.nodes)
+        assert waiting.result().json()["status"] in ("running", "queued")
+    assert all(map(ended, children))
+    assert outcome(deployment.up().job(job_id, wait=True)) == ("succeeded", 1)
+
+
+def test_a_job_reports_progress_and_cancelling_stops_its_computation(deployment):
+    client = deployment.up()
+    fit = slow_fit(client)
+    running, queued = client.started(**fit), client.submit(wait=False, **fit).json()["id"]
+    assert eventually(lambda: client.job(running)["progress"]) < 1
+    children = deployment.runner.suspend_children()
+    assert client.get(f"/v1/jobs/{running}", headers={"Prefer": "wait=0.05"}).json()["status"] == "running"
+    assert "needs this dataset" in detail(client.delete(f"/v1/datasets/{fit['dataset_id']}"), 409)
     for job_id in (queued, running, running):
-        assert service.post(f"/v1/jobs/{job_id}/cancel").json()["status"] == "cancelled"
-    assert service.eventually(lambda: ended(child))
-    assert service.delete(f"/v1/datasets/{dataset_id}").status_code == 204
-
-    interrupted = service.stuck_job()
-    service.children()[0].kill()
-    job = service.job(interrupted, wait=True)
-    assert (job["status"], job["attempts"]) == ("succeeded", 2)
-    assert len(service.get("/v1/models").json()["items"]) == 1
+        assert client.post(f"/v1/jobs/{job_id}/cancel").json()["status"] == "cancelled"
+    assert eventually(lambda: sum(map(ended, children))) == 1
+    assert client.delete(f"/v1/datasets/{fit['dataset_id']}").status_code == 204
+    assert client.everything("models") == []
 
 
-def test_a_job_past_its_time_fails_and_the_next_one_runs(start):
-    service = start("--job-seconds", "3")
-    error = service.job(service.stuck_job(), wait=True)["error"]
-    assert (error["code"], "3 seconds" in error["detail"]) == ("time_limit", True)
-    assert service.submit().json()["status"] == "succeeded"
+def test_a_job_that_always_kills_its_process_fails_and_the_next_one_runs(deployment):
+    client = deployment.up()
+    job_id = client.submit(wait=False, **slow_fit(client)).json()["id"]
+    for attempt in range(1, MOST_ATTEMPTS + 1):
+        eventually(lambda attempt=attempt: outcome(client.job(job_id)) == ("running", attempt))
+        for child in deployment.runner.children():
+            child.kill()
+    job = client.job(job_id, wait=True)
+    assert (*outcome(job), job["error"]["code"]) == ("failed", MOST_ATTEMPTS, "worker_died")
+    assert client.submit().json()["status"] == "succeeded"
 
 
-def test_a_job_past_its_memory_fails_and_the_folder_is_not_shared(start):
-    service = start("--job-megabytes", "1")
-    assert service.job(service.stuck_job(), wait=True)["error"]["code"] == "memory_limit"
-    second = subprocess.run(
-        [service.command, "serve", "--port", "0", "--data-dir", service.folder],
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert (second.returncode, "another service" in second.stderr) == (1, True)
+def test_a_quick_job_never_waits_behind_long_ones(deployment):
+    client = deployment.up(quick_seconds=2)
+    large = client.upload(repeated_growth(101))
+    children = deployment.runner.suspend_children()
+    first, second = client.started(dataset_id=large), client.submit(wait=False, dataset_id=large).json()["id"]
+    misjudged = client.started()
+    assert [client.job(job_id)["status"] for job_id in (first, second)] == ["running", "queued"]
+
+    # It is slow after all, so it makes way too.
+    eventually(lambda: client.job(misjudged)["status"] == "queued")
+    assert outcome(client.submit().json()) == ("succeeded", 1)
+    assert [client.job(job_id)["status"] for job_id in (first, second, misjudged)] == ["running", "queued", "queued"]
+    resume(children)
+    jobs = [client.job(job_id, wait=True) for job_id in (first, second, misjudged)]
+    assert [(*outcome(job), job["lane"]) for job in jobs] == [("succeeded", 1, "long")] * 3
+
+
+@pytest.mark.parametrize(
+    ("limit", "code", "mentions"),
+    [({"job_seconds": 2}, "time_limit", "2 seconds"), ({"job_megabytes": 1}, "memory_limit", "1 MB")],
+)
+def test_a_job_past_its_limit_fails_and_its_process_is_replaced(deployment, limit, code, mentions):
+    client = deployment.up(**limit)
+    children = deployment.runner.suspend_children()
+    error = client.submit().json()["error"]
+    assert (error["code"], mentions in error["detail"], sum(map(ended, children))) == (code, True, 1)
+    assert eventually(lambda: len(set(deployment.runner.children()) - set(children)) == 1)
+
+
+@pytest.mark.scale_out
+def test_a_frozen_worker_that_wakes_cannot_end_a_job_again(deployment):
+    client, frozen = deployment.up(lease_seconds=2), deployment.runner
+    children, job_id = frozen.suspend_children(), client.started()
+    frozen.process.send_signal(signal.SIGSTOP)
+    deployment.start_runner()
+    job = client.job(job_id, wait=True)
+    resume(children)
+    frozen.process.send_signal(signal.SIGCONT)
+    assert [event["outcome"] for event in eventually(lambda: frozen.events("attempt_ended"))] == ["taken_away"]
+    assert (outcome(job), client.job(job_id), len(client.everything("models"))) == (("succeeded", 2), job, 1)

@@ -16,6 +16,8 @@ def test_every_operation_is_described_and_every_reference_resolves(service, docu
                 kinds = (
                     [] if status == "204" else ["application/json" if status < "400" else "application/problem+json"]
                 )
+                if (path, status) == ("/metrics", "200"):
+                    kinds = ["text/plain"]
                 assert list(response.get("content", {})) == kinds, (path, status)
                 assert all(content["schema"] for content in response.get("content", {}).values()), (path, status)
     references = set(re.findall(r'"#/components/schemas/([^"]+)"', service.get("/openapi.json").text))

@@ -1,21 +1,12 @@
 import json
-import socket
+from urllib.parse import quote
 
-import numpy as np
 import pytest
 
 import lssfit
 from app.schemas.predictions import PredictionResult
 from lssfit.examples import growth
-
-SMOOTH = {"mu": "bmi ~ pb(age) + sex", "sigma": "~ pb(age)", "nu": "~ pb(age)", "tau": "~ pb(age)"}
-JSON = {"Content-Type": "application/json"}
-
-
-def detail(answer, status):
-    assert (answer.status_code, answer.headers["content-type"]) == (status, "application/problem+json"), answer.text
-    assert answer.json()["status"] == status
-    return answer.json()["detail"]
+from tests.rig.client import JSON, SMOOTH, detail
 
 
 def test_upload_fit_poll_and_score(service):
@@ -80,17 +71,13 @@ def test_every_way_to_send_a_table_gives_the_same_one(service):
 def test_lists_page_and_objects_delete(service, route, key):
     for _ in range(3):
         service.submit()
-    everything = service.get(f"/v1/{route}", params={"limit": 500}).json()
-    paged, query = [], {"limit": 2}
-    while query.get("cursor", 1):
-        page = service.get(f"/v1/{route}", params=query).json()
-        paged, query["cursor"] = paged + page["items"], page["next_cursor"]
-    assert (paged, everything["next_cursor"]) == (everything["items"], None)
+    paged = service.everything(route, limit=2)
+    assert paged == service.everything(route)
 
     newest = f"/v1/{route}/{paged[0][key]}"
     assert service.delete(newest).status_code == 204
     assert "no" in detail(service.get(newest), 404) and "no" in detail(service.delete(newest), 404)
-    assert service.get(f"/v1/{route}", params={"limit": 500}).json()["items"] == paged[1:]
+    assert service.everything(route) == paged[1:]
 
 
 def test_a_deleted_model_stops_predicting(service):
@@ -110,7 +97,6 @@ def test_a_deleted_model_stops_predicting(service):
         ({"family": "PO"}, "Row 1 has"),
         ({"family": "GA", "formulas": {"mu": "I(bmi - 14) ~ 1"}}, "only numbers above 0"),
         ({"data": [{"bmi": 1, "age": 2}, {"bmi": 2, "age": "?"}, {"bmi": 4, "age": 3}]}, "row 2 has '?'"),
-        ({"dataset_id": "nothing"}, "names no dataset"),
         ({"dataset_id": None}, "either `dataset_id` or `data`"),
         ({"data": []}, "no rows"),
         ({"famly": "NO"}, "`famly` is not a field"),
@@ -149,47 +135,20 @@ def test_the_framework_answers_in_problem_documents_too(service):
     assert detail(service.post("/v1/datasets", content=b"x", headers={"Content-Type": "multipart/form-data"}), 400)
 
 
-def test_limits_are_refused_by_name(service):
-    predictions = f"/v1/models/{service.submit().json()['result']['model_id']}/predictions"
-    assert "100000" in detail(service.post(predictions, json={"rows": [{}] * 100_001}), 422)
-    assert "`quantiles.0`" in detail(service.post(predictions, json={"rows": [], "quantiles": [97]}), 422)
-    chunks = (b" " * 2**20 for _ in range(65))
-    assert "64 MB" in detail(service.post(predictions, content=chunks, headers=JSON), 413)
-    with socket.create_connection((service.base_url.host, service.base_url.port)) as raw:
-        raw.sendall(b"POST /v1/datasets HTTP/1.1\r\nHost: localhost\r\nContent-Type: text/csv\r\n")
-        raw.sendall(b"Connection: close\r\nContent-Length: 9999999999\r\n\r\n")
-        with raw.makefile("rb") as answer:
-            head, _, body = answer.read().partition(b"\r\n\r\n")
-    assert b" 413 " in head and json.loads(body)["code"] == "body_too_large"
-
-
 def test_a_refusal_does_not_echo_the_rows(service):
     assert "Private" not in service.post("/v1/fits", json={"data": [{"name": "Private"}], "formulas": 3}).text
 
 
-@pytest.mark.parametrize(
-    "headers",
-    [
-        {"Host": "rebound.example"},
-        {"Origin": "https://page.example"},
-        {"Origin": "null"},
-        {"Origin": "http://localhost:1"},
-    ],
-)
-def test_web_pages_are_kept_out(service, headers):
-    assert "Host" in detail(service.get("/v1/datasets", headers=headers), 403)
-    assert service.get("/v1/datasets", headers={"Origin": service.url}).is_success
+@pytest.mark.parametrize("unknown", ["nothing", "\0", "é" * 99])
+def test_any_unknown_id_is_404(service, unknown):
+    assert "no dataset" in detail(service.submit(dataset_id=unknown), 404)
+    for route in ("datasets", "jobs", "models"):
+        assert detail(service.get(f"/v1/{route}/{quote(unknown)}"), 404)
+    assert service.everything("audit-events", object_id=unknown) == []
 
 
-def test_deleted_and_inline_rows_leave_the_disk(service):
-    secret = np.float64(123.456789012345)
-    dataset_id = service.upload(b"bmi,name\n123.456789012345,Uploaded-Secret\n")
-    assert secret.tobytes() in service.stored_bytes()
-    service.delete(f"/v1/datasets/{dataset_id}")
-    assert secret.tobytes() not in service.stored_bytes() and b"Uploaded-Secret" not in service.stored_bytes()
-
-    data = [{"age": i, "bmi": i**2, "name": "Inline-Secret"} for i in range(9)]
-    result = service.submit(data=data).json()["result"]
-    assert (result["n"], result["dataset_id"]) == (9, None)
-    assert service.eventually(lambda: b"Inline-Secret" not in service.stored_bytes())
-    assert service.folder.stat().st_mode & 0o077 == 0
+def test_text_that_postgresql_dislikes_is_stored(service):
+    data = [{"bmi": i % 7, "ward 😀": ["a\0b", "\\u0000", "'; --"][i % 3]} for i in range(30)]
+    result = service.submit(data=data, formulas={"mu": "bmi ~ ."}).json()["result"]
+    assert [c["name"] for c in result["coefficients"]["mu"][1:]] == ["ward 😀[\\u0000]", "ward 😀[a\0b]"]
+    assert service.get(f"/v1/models/{result['model_id']}").json() == result

@@ -1,61 +1,186 @@
-import math
+"""The queue and the ledger, without the processes round them."""
+
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import func, select, text
 
-from app.analyses.registry import JobInputs
-from app.schemas.problems import INTERNAL
-from app.store import Store
-from app.store.database import Database
-from app.store.jobs import MOST_ATTEMPTS
-from app.store.tables import metadata
+from app.schemas.callers import Caller
+from app.schemas.problems import INTERNAL, RefusalError
+from app.settings import Place
+from app.store import open_database, tables
+from app.store.database import StoreError
+from app.store.datasets import describe
+from app.store.jobs import NewJob
 from lssfit.tables.table import Numeric, Table
-from workers.tasks import Task, perform
+from tests.rig.client import detail
+
+TABLE = Table(1, {"y": Numeric(np.ones(1))})
+LOCAL = Caller("default", "local")
 
 
 @pytest.fixture
-def store(tmp_path):
-    store = Store(Database(tmp_path / "a 100% odd?name.sqlite3"))
-    store.database.upgrade()
-    yield store
-    store.database.close()
+def store(new_store):
+    store = new_store()
+    for tenant in "abc":
+        store.keys.create(tenant, "", score_only=False)
+    return store
 
 
-@pytest.fixture
-def job_id(store):
-    return store.jobs.add("fits", {}, ["y"], store.datasets.add(Table(1, {"y": Numeric(np.ones(1))})), None)
+def add_job(store, tenant="default", lane="quick"):
+    return store.jobs.add(Caller(tenant, "test"), None, NewJob("fits", lane, {}, ["y"], describe(TABLE), TABLE))
+
+
+def run_next(store, *, quick_only=False):
+    attempt = store.queue.claim(quick_only=quick_only)
+    store.queue.succeed(attempt, {}, [])
+    return attempt.caller.tenant
+
+
+def assert_the_ledger_balances(store):
+    with store.database.reading() as connection:
+        owned = (tables.datasets, tables.jobs, tables.models)
+        total = sum(connection.scalar(select(func.sum(table.c.size))) or 0 for table in owned)
+    assert store.admissions.stored_by_all() == total
 
 
 def test_the_migrations_build_the_schema_that_the_code_expects(store):
     store.database.upgrade()
     with store.database.reading() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+        assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
 
 
-def test_only_the_current_attempt_can_end_a_job(store, job_id):
-    stale = store.jobs.claim(job_id)
-    assert store.jobs.claim(job_id) is None
-    store.jobs.recover(0)
-    assert store.jobs.owns(stale)
-    store.jobs.recover(math.inf)
-    current = store.jobs.claim(job_id)
-    store.jobs.fail(stale, INTERNAL)
-    store.jobs.succeed(current, {"answer": 1}, [])
-    store.jobs.succeed(current, {"answer": 2}, [])
-    job = store.jobs.get(job_id)
-    assert (job.status, job.result, job.error) == ("succeeded", {"answer": 1}, None)
+def test_several_processes_can_upgrade_at_once(deployment):
+    with ThreadPoolExecutor() as threads:
+        results = threads.map(lambda tenant: deployment.command("keys", "create", tenant), "abc")
+        assert [result.returncode for result in results] == [0, 0, 0]
 
 
-def test_a_job_that_keeps_killing_its_process_fails(store, job_id):
-    for _ in range(MOST_ATTEMPTS):
-        store.jobs.abandon(store.jobs.claim(job_id))
-    job = store.jobs.get(job_id)
-    assert (job.status, job.error.code) == ("failed", "worker_died")
+@pytest.mark.embedded
+def test_a_database_of_revision_0001_opens_whole(deployment):
+    """The file is a dump of what that revision's code wrote. Never regenerate it."""
+    deployment.settings["data_dir"].mkdir()
+    with closing(sqlite3.connect(deployment.settings["data_dir"] / "lssfit.sqlite3")) as old:
+        old.executescript((Path(__file__).parents[1] / "data" / "database-0001.sql").read_text())
+    client = deployment.up()
+    (dataset,), (queued, done) = client.everything("datasets"), client.everything("jobs")
+    refit = client.submit(dataset_id=dataset["id"], formulas={"mu": "y ~ g"}).json()
+    for job in (client.job(done["id"]), client.job(queued["id"], wait=True), refit):
+        scored = client.post(f"/v1/models/{job['result']['model_id']}/predictions", json={"rows": [{"g": "b"}]})
+        assert (job["progress"], scored.json()["rows"][0]["mean"]) == (1, pytest.approx(6))
+    for route, key in (("datasets", "id"), ("jobs", "id"), ("models", "model_id")):
+        for item in client.everything(route):
+            client.delete(f"/v1/{route}/{item[key]}")
+            assert detail(client.get(f"/v1/{route}/{item[key]}"), 404)
+    assert client.get("/v1/usage").json()["stored_bytes"] == 0
 
 
-def test_a_fault_is_logged_without_its_message():
-    failure = perform(Task("fits", {"family": 123456}, JobInputs(Table(0, {}), {}, None, "")))
-    assert failure.problem == INTERNAL
-    assert "ValidationError" in failure.fault and "123456" not in failure.fault
+def test_a_database_from_a_later_release_is_left_alone(store):
+    with store.database.writing() as connection:
+        connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(StoreError, match="later release"):
+        store.database.upgrade()
+
+
+@pytest.mark.scale_out
+def test_a_database_that_cannot_hold_all_text_is_refused(servers):
+    url = servers[0].new_database(options="ENCODING 'LATIN1' TEMPLATE template0")
+    with pytest.raises(StoreError, match="LATIN1"):
+        open_database(Place(database_url=url), create=True)
+
+
+def test_only_the_current_attempt_can_end_a_job(store):
+    job_id, stale = add_job(store), store.queue.claim(quick_only=False)
+    assert (store.queue.claim(quick_only=False), store.queue.recover(), store.queue.owns(stale)) == (None, [], True)
+    assert store.queue.recover(everything=True) == [job_id]
+    current = store.queue.claim(quick_only=False)
+    writes = [store.queue.fail(stale, INTERNAL), *(store.queue.succeed(current, {"answer": n}, []) for n in (1, 2))]
+    job = store.jobs.get(LOCAL, job_id)
+    assert (writes, job.status, job.result, job.error) == ([False, True, False], "succeeded", {"answer": 1}, None)
+
+
+def test_tenants_take_turns_whatever_their_backlogs(store):
+    for tenant in "aaaaaabbbc":
+        add_job(store, tenant)
+    assert "".join(run_next(store) for _ in range(10)) == "abcababaaa"
+
+
+def test_tenants_that_trickle_do_not_starve_a_backlog(store):
+    for tenant in "aaabc":
+        add_job(store, tenant)
+    served = ""
+    for _ in range(9):
+        served += run_next(store)
+        add_job(store, served[-1])
+    assert served == "abc" * 3
+
+
+def test_the_tenant_with_fewer_running_jobs_goes_first(store):
+    for tenant in "aaa":
+        add_job(store, tenant, "long")
+    assert [store.queue.claim(quick_only=False).caller.tenant for _ in range(2)] == ["a", "a"]
+    for tenant in "bb":
+        add_job(store, tenant, "long")
+    assert [store.queue.claim(quick_only=False).caller.tenant for _ in range(3)] == ["b", "b", "a"]
+
+
+def test_a_tenants_long_jobs_do_not_count_against_its_quick_ones(store):
+    for tenant, lane in (("a", "long"), ("a", "long"), ("b", "quick"), ("b", "quick"), ("a", "quick")):
+        add_job(store, tenant, lane)
+    assert store.queue.claim(quick_only=False).lane == "long"
+    assert [run_next(store, quick_only=True) for _ in range(3)] == ["b", "a", "b"]
+    assert store.queue.claim(quick_only=True) is None
+
+
+def test_racing_workers_and_owners_end_each_job_once_and_keep_the_ledger(store):
+    jobs = [(Caller(tenant, "test"), add_job(store, tenant)) for tenant in "abc" * 30]
+
+    def work():
+        claimed = []
+        while attempt := store.queue.claim(quick_only=False):
+            claimed.append(attempt.job_id)
+            store.queue.succeed(attempt, {"answer": 1}, [])
+        return claimed
+
+    def interfere(change, own):
+        for caller, job_id in own:
+            with suppress(RefusalError):
+                change(caller, job_id)
+
+    with ThreadPoolExecutor(6) as threads:
+        workers = [threads.submit(work) for _ in range(4)]
+        list(threads.map(interfere, (store.jobs.cancel, store.jobs.delete), (jobs[::2], jobs[::5])))
+    claimed = [job_id for worker in workers for job_id in worker.result()] + work()
+    assert len(claimed) == len(set(claimed)) >= 36
+    assert store.queue.backlog() == []
+    assert_the_ledger_balances(store)
+
+
+def test_a_dataset_is_either_deleted_or_kept_for_a_job_that_races_with_it(store):
+    def tried(action, *arguments):
+        with suppress(RefusalError):
+            action(*arguments)
+            return True
+        return False
+
+    with ThreadPoolExecutor(2) as threads:
+        for _ in range(30):
+            dataset = store.datasets.add(LOCAL, None, TABLE)
+            job = NewJob("fits", "quick", {}, ["y"], dataset, None)
+            adding = threads.submit(tried, store.jobs.add, LOCAL, None, job)
+            assert threads.submit(tried, store.datasets.delete, LOCAL, dataset.id).result() != adding.result()
+    assert_the_ledger_balances(store)
+
+
+def test_the_limit_on_queued_jobs_holds_for_requests_that_race(new_store):
+    store = new_store(max_queued_jobs=5)
+    with ThreadPoolExecutor(8) as threads:
+        attempts = [threads.submit(add_job, store) for _ in range(16)]
+    assert sorted(a.exception().problem.status if a.exception() else 202 for a in attempts) == [202] * 5 + [429] * 11
+    assert_the_ledger_balances(store)

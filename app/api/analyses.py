@@ -1,0 +1,80 @@
+"""A route for each registered analysis."""
+
+from collections.abc import Awaitable, Sequence
+
+import orjson
+from fastapi import APIRouter, Response
+from starlette.concurrency import run_in_threadpool
+
+from app.analyses import ANALYSES
+from app.analyses.registry import Analysis
+from app.api.access import CurrentCaller
+from app.api.conventions import problems
+from app.api.dispatcher import Dispatcher
+from app.api.idempotency import CREATION_PROBLEMS, Creation, IdempotencyKey, creation_headers
+from app.api.jobs import job_of, job_response
+from app.api.json_route import JSON_BODY_PROBLEMS, JsonBodyRoute
+from app.api.waiting import Prefer, Waiters, seconds_to_wait
+from app.schemas.callers import Caller
+from app.schemas.jobs import AnalysisRequest
+from app.settings import Settings
+from app.store import Store
+from app.store.datasets import describe
+from app.store.jobs import NewJob
+from lssfit.tables.records import from_records
+from lssfit.tables.table import Table
+
+
+def add_routes(router: APIRouter, store: Store, settings: Settings, waiters: Waiters, dispatcher: Dispatcher) -> None:
+    def checked(analysis: Analysis, request: AnalysisRequest, caller: Caller) -> NewJob:
+        inline = None if request.data is None else from_records(request.data, settings)
+        dataset = describe(inline) if inline else store.datasets.get(caller, request.dataset_id or "")
+
+        def load(names: Sequence[str]) -> Table:
+            return inline or store.datasets.load(dataset, names)
+
+        needs = analysis.check(request, dataset, load, settings)
+        stored = request.model_dump(exclude={"data", "dataset_id"})
+        return NewJob(analysis.kind, needs.lane, stored, needs.columns, dataset, inline)
+
+    def accept(analysis: Analysis, request: AnalysisRequest, caller: Caller, key: str | None) -> tuple[str, bool]:
+        creation = Creation(store.admissions, caller, key, analysis.kind, lambda: _canonical(request))
+        job_id, replayed = creation.once(
+            lambda once: store.jobs.add(caller, once, checked(analysis, request, caller)),
+            lambda caller, job_id: store.jobs.get(caller, job_id).id,
+        )
+        dispatcher.publish(job_id)  # Only after the commit, or a worker could look for the row before it exists.
+        return job_id, replayed
+
+    async def answer(caller: Caller, job_id: str, prefer: str | None, *, replayed: bool) -> Response:
+        job = await waiters.job(caller, job_id, seconds_to_wait(prefer))
+        return job_response(job, 202, creation_headers(f"/v1/jobs/{job_id}", replayed=replayed))
+
+    def add(analysis: Analysis) -> None:
+        async def submit(
+            request: AnalysisRequest, caller: CurrentCaller, prefer: Prefer = None, key: IdempotencyKey = None
+        ) -> Awaitable[Response]:
+            job_id, replayed = await run_in_threadpool(accept, analysis, request, caller, key)
+            return answer(caller, job_id, prefer, replayed=replayed)
+
+        submit.__annotations__["request"] = analysis.request
+        router.add_api_route(
+            f"/v1/{analysis.kind}",
+            submit,
+            methods=["POST"],
+            status_code=202,
+            name=analysis.run.__name__,
+            description=analysis.run.__doc__,
+            tags=["analyses"],
+            response_model=job_of(analysis.result),
+            responses=problems({**JSON_BODY_PROBLEMS, **CREATION_PROBLEMS, 404: "There is no such dataset."}),
+            route_class_override=JsonBodyRoute,
+        )
+
+    for analysis in ANALYSES.values():
+        add(analysis)
+
+
+def _canonical(request: AnalysisRequest) -> bytes:
+    """A client that sends its request again may order the fields differently."""
+    return orjson.dumps(dict(request), default=dict, option=orjson.OPT_SORT_KEYS)

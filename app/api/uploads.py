@@ -1,0 +1,50 @@
+"""A file, sent as the body or as the multipart field `file`."""
+
+from dataclasses import dataclass
+
+from fastapi import Request
+from starlette.datastructures import UploadFile
+
+from app.api.conventions import media_type
+from app.api.turns import HEAVY_BYTES
+from app.schemas.problems import RefusalError
+
+MULTIPART = {
+    "multipart/form-data": {
+        "schema": {
+            "type": "object",
+            "properties": {"file": {"type": "string", "format": "binary"}},
+            "required": ["file"],
+        }
+    }
+}
+_BY_SUFFIX = {"csv": "text/csv", "tsv": "text/csv", "txt": "text/csv", "json": "application/json"}
+
+
+@dataclass(frozen=True)
+class Upload:
+    media_type: str
+    content: bytes
+
+    @property
+    def heavy(self) -> bool:
+        return len(self.content) >= HEAVY_BYTES
+
+
+async def uploaded(request: Request, accepted: list[str]) -> Upload:
+    kind = media_type(request.headers.get("content-type"))
+    if kind != "multipart/form-data":
+        return Upload(_checked(kind, accepted), await request.body())
+    async with request.form(max_files=1) as form:
+        file = form.get("file")
+        if not isinstance(file, UploadFile):
+            raise RefusalError(422, "invalid_request", "A multipart upload needs a file in the field `file`.")
+        # Browsers and curl label a part by guesswork, so its name counts first.
+        suffix = (file.filename or "").rpartition(".")[2].lower()
+        return Upload(_checked(_BY_SUFFIX.get(suffix) or media_type(file.content_type), accepted), await file.read())
+
+
+def _checked(kind: str, accepted: list[str]) -> str:
+    if kind not in accepted:
+        raise RefusalError(415, "unsupported_media_type", f"Send the file with Content-Type {' or '.join(accepted)}.")
+    return kind
