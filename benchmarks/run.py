@@ -1,66 +1,23 @@
-"""Times fits, predictions and a restart, and prints the tables of docs/performance.md. Use an idle machine."""
+"""Times fits, predictions, export, backup and a restart."""
 
-import contextlib
-import http.client
+import argparse
 import json
-import re
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
-
-from samples import Case, counts, curves, fits, patients
 
 import lssfit
+from benchmarks.client import Client
+from benchmarks.markdown import line, table
+from benchmarks.samples import Case, counts, curves, fits, patients
+from tests.rig.deployment import Deployment, running_servers
 
 QUANTILES = [0.03, 0.5, 0.97]
-
-
-class Client:
-    def __init__(self, port: int) -> None:
-        self.connection = http.client.HTTPConnection("127.0.0.1", port)
-
-    def send(
-        self, route: str, body: bytes | None = None, kind: str = "application/json", *, keep: bool = False
-    ) -> bytes:
-        self.connection.request("POST" if body else "GET", route, body, {"Content-Type": kind, "Prefer": "wait=300"})
-        answer = self.connection.getresponse()
-        content = answer.read()
-        if not keep:
-            self.connection.close()
-        if answer.status >= 300:
-            raise RuntimeError(content.decode())
-        return content
-
-    def upload(self, csv: bytes) -> str:
-        return json.loads(self.send("/v1/datasets", csv, "text/csv"))["id"]
-
-    def fit(self, dataset_id: str, model: dict[str, Any]) -> str:
-        return json.loads(self.send("/v1/fits", json.dumps({**model, "dataset_id": dataset_id}).encode()))["result"][
-            "model_id"
-        ]
-
-
-@contextlib.contextmanager
-def serving(folder: str) -> Iterator[Client]:
-    command = [str(Path(sys.executable).with_name("lssfit")), "serve", "--port", "0", "--data-dir", folder]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            assert server.stdout
-            client = Client(int(re.findall(r":(\d+)", server.stdout.readline())[0]))
-            for _ in range(6000):
-                with contextlib.suppress(RuntimeError):
-                    client.send("/readyz")
-                    break
-                time.sleep(0.02)
-            yield client
-        finally:
-            server.terminate()
 
 
 def milliseconds(action: Callable[[], object], repeats: int = 3) -> float:
@@ -70,17 +27,6 @@ def milliseconds(action: Callable[[], object], repeats: int = 3) -> float:
         action()
         times.append(time.perf_counter() - start)
     return 1000 * statistics.median(times)
-
-
-def table(*header: str) -> None:
-    print()
-    line(*header)
-    line(*["---"] * len(header))
-
-
-def line(*cells: object) -> None:
-    shown = [f"{cell:,.{0 if cell >= 10 else 2}f}" if isinstance(cell, float) else str(cell) for cell in cells]
-    print(f"| {' | '.join(shown)} |", flush=True)
 
 
 def time_fits(client: Client) -> None:
@@ -124,22 +70,40 @@ def time_predictions(client: Client) -> None:
         line((scored or case).name, *cells, f"{count:,}", milliseconds(partial(client.send, route, many)), in_python)
 
 
-def time_restart(folder: str) -> None:
+def time_moving(client: Client, deployment: Deployment) -> None:
+    table("Export a model, ms", "Import it, ms", "Stored, MB", "`lssfit backup`, ms", "`lssfit restore`, ms")
+    case = patients(50_000)
+    model_id = client.fit(client.upload(case.frame.to_csv(index=False).encode()), case.model)
+    export = partial(client.send, f"/v1/models/{model_id}/export")
+    cells = [milliseconds(export), milliseconds(partial(client.send, "/v1/models", export()))]
+    file, target = deployment.folder / "backup", Deployment(deployment.folder / "restored", deployment.servers)
+    cells.append(json.loads(client.send("/v1/usage"))["stored_bytes"] / 2**20)
+    cells.append(milliseconds(lambda: deployment.command("backup", file).check_returncode(), 1))
+    line(*cells, milliseconds(lambda: target.command("restore", file).check_returncode(), 1))
+
+
+def time_restart(deployment: Deployment) -> None:
     table("Imports alone, ms", "Restart until `/readyz`, ms")
-    with contextlib.ExitStack() as stack:
-        imports = milliseconds(
-            partial(subprocess.check_call, [sys.executable, "-c", "import os, uvicorn, app.service; os._exit(0)"])
-        )
-        restarts = []
-        for _ in range(3):
-            restarts.append(milliseconds(lambda: stack.enter_context(serving(folder)), 1))
-            stack.close()
-    line(imports, statistics.median(restarts))
+    restarts = []
+    for _ in range(3):
+        for node in deployment.nodes:
+            node.stop()
+        restarts.append(milliseconds(deployment.up, 1))
+    importing = [sys.executable, "-c", "import os, app.server; os._exit(0)"]
+    line(milliseconds(partial(subprocess.check_call, importing)), statistics.median(restarts))
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as data:
-        with serving(data) as service:
-            time_fits(service)
-            time_predictions(service)
-        time_restart(data)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--scale-out", action="store_true", help="on PostgreSQL and Redis, which must be on the PATH")
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        running_servers(parser.parse_args().scale_out) as servers,
+        Deployment(Path(folder), servers) as deployment,
+    ):
+        key = deployment.new_key("benchmark")
+        service = Client(deployment.up().url, key)
+        time_fits(service)
+        time_predictions(service)
+        time_moving(service, deployment)
+        time_restart(deployment)

@@ -1,0 +1,42 @@
+"""A client that costs little, since it shares the cores with the service."""
+
+import http.client
+import json
+from typing import Any
+
+
+class RefusedError(Exception):
+    pass
+
+
+class Client:
+    def __init__(self, url: str, key: str) -> None:
+        self.connection = http.client.HTTPConnection(url.removeprefix("http://"))
+        self._key = key
+
+    def send(
+        self,
+        route: str,
+        body: bytes | None = None,
+        kind: str = "application/json",
+        *,
+        method: str | None = None,
+        wait: int = 300,
+        keep: bool = False,
+    ) -> bytes:
+        headers = {"Content-Type": kind, "Prefer": f"wait={wait}", "Authorization": f"Bearer {self._key}"}
+        self.connection.request(method or ("POST" if body else "GET"), route, body, headers)
+        answer = self.connection.getresponse()
+        content = answer.read()
+        if not keep:
+            self.connection.close()
+        if answer.status >= 300:
+            raise RefusedError(answer.status, content.decode())
+        return content
+
+    def upload(self, csv: bytes) -> str:
+        return json.loads(self.send("/v1/datasets", csv, "text/csv"))["id"]
+
+    def fit(self, dataset_id: str, model: dict[str, Any]) -> str:
+        job = json.loads(self.send("/v1/fits", json.dumps({**model, "dataset_id": dataset_id}).encode()))
+        return job["result"]["model_id"]
