@@ -6,6 +6,7 @@ x-lssfit: &lssfit
   init: true
   restart: unless-stopped
   stop_grace_period: 45s # Longer than LSSFIT_DRAIN_SECONDS and the last writes.
+  logging: {driver: local} # It rotates, and each request writes a line.
   cap_drop: [ALL]
   security_opt: [no-new-privileges:true]
   env_file:
@@ -29,7 +30,7 @@ services:
 
   worker:
     <<: *lssfit
-    command: [lssfit, worker]
+    command: [lssfit, worker, --host, 0.0.0.0] # For its metrics, on the inner network only.
     networks: [inside]
 
   postgres:

@@ -7,11 +7,21 @@ from lssfit.errors import DataError, FitError, LssfitError, SpecError
 from lssfit.version import VERSION
 
 if TYPE_CHECKING:
-    from lssfit.api import Model, fit
+    from lssfit.api import Model, distribution, fit, search_families
 
 __version__ = VERSION
 
-__all__ = ["DataError", "FitError", "LssfitError", "Model", "SpecError", "__version__", "fit"]
+__all__ = [
+    "DataError",
+    "FitError",
+    "LssfitError",
+    "Model",
+    "SpecError",
+    "__version__",
+    "distribution",
+    "fit",
+    "search_families",
+]
 
 
 def __getattr__(name: str) -> object:

@@ -10,6 +10,7 @@ DEEPEST_NESTING = 64  # Python's recursion limit allows little more.
 class Limits:
     max_rows: Annotated[int, "the rows of a table"] = 20_000_000
     max_columns: Annotated[int, "the columns of a table"] = 10_000
+    max_json_values: Annotated[int, "the commas and opening brackets of a JSON body"] = 25_000_000
     max_formula_characters: Annotated[int, "the length of a formula"] = 20_000
     max_formula_nesting: Annotated[int, f"how deep a formula nests, {DEEPEST_NESTING} at most"] = 32
     max_formula_terms: Annotated[int, "the terms that a formula expands to"] = 2_000

@@ -64,7 +64,7 @@ class Publisher:
             with self._celery.connection_for_write() as connection:
                 connection.default_channel.client.ping()
         except Exception:
-            return "The broker does not answer, so jobs start late."
+            return "The broker does not answer, or refuses the password, so jobs start late."
         return None
 
     def _send(self) -> None:

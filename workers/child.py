@@ -38,8 +38,10 @@ def main() -> None:
 
 def _listen(tasks: queue.SimpleQueue[Any]) -> None:
     try:
-        while True:
-            tasks.put(pipe.receive(sys.stdin.buffer))
+        # Not sys.stdin, which a forked helper closes, and so needs the lock of.
+        with open(sys.stdin.fileno(), "rb", closefd=False) as orders:
+            while True:
+                tasks.put(pipe.receive(orders))
     finally:
         os._exit(0)
 

@@ -64,9 +64,13 @@ class ComputeProcess:
             raise ProcessDiedError from None
 
     def megabytes(self) -> float:
+        """With what any helpers that it has forked do not share with it."""
+        total = 0
         with suppress(psutil.Error):
-            return psutil.Process(self._child.pid).memory_info().rss / 2**20
-        return 0
+            process = psutil.Process(self._child.pid)
+            total = process.memory_info().rss
+            total += sum(helper.memory_full_info().uss for helper in process.children())
+        return total / 2**20
 
     def kill(self) -> None:
         """Safe from any thread. A `run` in progress then raises."""

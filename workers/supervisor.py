@@ -70,7 +70,9 @@ class Supervisor:
         dataset = attempt.dataset
         table = self._store.datasets.load(dataset, attempt.columns)
         dataset_id = None if attempt.inline else dataset.id
-        inputs = JobInputs(table, dataset.types, dataset_id, dataset.data_hash, self._settings.limits)
+        inputs = JobInputs(
+            table, dataset.types, dataset_id, dataset.data_hash, self._settings.limits, self._settings.job_cores
+        )
         return Task(attempt.kind, {**attempt.request, "dataset_id": dataset.id}, inputs)
 
     def _write(self, outcome: str, change: Callable[[], bool]) -> str:

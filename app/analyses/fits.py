@@ -1,7 +1,7 @@
 """POST /v1/fits."""
 
 import numpy as np
-from pydantic import ConfigDict
+from pydantic import ConfigDict, JsonValue
 
 from app.analyses.registry import JobInputs, Load, Needs, analysis
 from app.schemas.datasets import Dataset
@@ -9,13 +9,14 @@ from app.schemas.jobs import AnalysisRequest
 from app.schemas.models import FitResult
 from lssfit.formula.syntax import Name
 from lssfit.limits import Limits
+from lssfit.model.effort import likely_seconds
 from lssfit.model.fit import fit_plan
 from lssfit.model.plan import Plan, plan
 from lssfit.model.sample import select_rows
 from lssfit.model.spec import ModelSpec
 
-_QUICK_ROWS = 200_000  # The usual models take a second or two at most.
 _EXAMPLE_BMI = (16.3, 15.2, 16.1, 14.9, 15.8, 16.9, 15.7, 17.6, 16.4, 19.1, 17.5, 20.6, 18.2, 21.9)
+EXAMPLE_ROWS: list[JsonValue] = [{"age": age, "bmi": bmi} for age, bmi in enumerate(_EXAMPLE_BMI, 2)]
 
 
 class FitRequest(AnalysisRequest, ModelSpec):
@@ -26,7 +27,7 @@ class FitRequest(AnalysisRequest, ModelSpec):
                 {
                     "family": "GA",
                     "formulas": {"mu": "bmi ~ pb(age)", "sigma": "~ age"},
-                    "data": [{"age": age, "bmi": bmi} for age, bmi in enumerate(_EXAMPLE_BMI, 2)],
+                    "data": EXAMPLE_ROWS,
                 }
             ]
         },
@@ -42,21 +43,24 @@ def check(request: FitRequest, dataset: Dataset, load: Load, limits: Limits) -> 
     if not _rows_are_surely_valid(planned, dataset):
         with np.errstate(all="ignore"):
             select_rows(planned, load(planned.columns))
-    return Needs(planned.columns, "quick" if dataset.rows <= _QUICK_ROWS else "long")
+    return Needs(planned.columns, likely_seconds(planned, dataset.rows))
 
 
 def _rows_are_surely_valid(planned: Plan, dataset: Dataset) -> bool:
     """Whether the columns' summaries rule out a fault, so that the rows need not be read twice."""
-    columns, support = {column.name: column for column in dataset.columns}, planned.family.support
+    columns, support = {column.name: column for column in dataset.columns}, planned.response.law.support
     if any(columns[name].min is None for name in planned.numeric_columns):
         return False
     if any(columns[name].doubt for name in planned.undeclared_factors):
         return False
     if planned.spec.weights is not None and not (columns[planned.spec.weights].min or 0) > 0:
         return False
-    if not isinstance(planned.response, Name):
+    node, spec = planned.response.node, planned.spec
+    if not isinstance(node, Name) or planned.response.side_columns or spec.response_range or spec.squeeze:
         return False
-    response = columns[planned.response.name]
+    response = columns[node.name]
+    if response.min is None or planned.family.law.has_trials:
+        return False
     return support.contains(response.min) and support.contains(response.max) and response.whole >= support.whole
 
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, get_type_hints
 from pydantic import BaseModel
 
 from app.schemas.datasets import Dataset
-from app.schemas.jobs import AnalysisRequest, Lane
+from app.schemas.jobs import AnalysisRequest
 from app.schemas.models import FitResult
 from lssfit.limits import Limits
 from lssfit.model.stored import StoredModel
@@ -21,7 +21,7 @@ Run = TypeVar("Run", bound=Callable[..., BaseModel])
 @dataclass(frozen=True)
 class Needs:
     columns: list[str]
-    lane: Lane
+    seconds: float  # a rough estimate, which decides its lane and its turn
 
 
 Check = Callable[[Any, Dataset, Load, Limits], Needs]
@@ -36,6 +36,7 @@ class JobInputs:
     dataset_id: str | None
     data_hash: str
     limits: Limits
+    cores: int = 1
     report: Report = unreported
     models: list[tuple[FitResult, str]] = field(default_factory=list)
 

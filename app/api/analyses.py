@@ -1,6 +1,7 @@
 """A route for each registered analysis."""
 
 from collections.abc import Awaitable, Sequence
+from functools import partial
 
 import orjson
 from fastapi import APIRouter, Response
@@ -14,6 +15,7 @@ from app.api.dispatcher import Dispatcher
 from app.api.idempotency import CREATION_PROBLEMS, Creation, IdempotencyKey, creation_headers
 from app.api.jobs import job_of, job_response
 from app.api.json_route import JSON_BODY_PROBLEMS, JsonBodyRoute
+from app.api.turns import Turns
 from app.api.waiting import Prefer, Waiters, seconds_to_wait
 from app.schemas.callers import Caller
 from app.schemas.jobs import AnalysisRequest
@@ -24,23 +26,35 @@ from app.store.jobs import NewJob
 from lssfit.tables.records import from_records
 from lssfit.tables.table import Table
 
+_LIGHT_CELLS = 200_000
+
+
+class _HeavyError(Exception):
+    """Checking the request takes so many of the dataset's cells that it needs a turn."""
+
 
 def add_routes(router: APIRouter, store: Store, settings: Settings, waiters: Waiters, dispatcher: Dispatcher) -> None:
-    def checked(analysis: Analysis, request: AnalysisRequest, caller: Caller) -> NewJob:
+    turns = Turns()
+
+    def checked(analysis: Analysis, request: AnalysisRequest, caller: Caller, *, has_turn: bool) -> NewJob:
         inline = None if request.data is None else from_records(request.data, settings)
         dataset = describe(inline) if inline else store.datasets.get(caller, request.dataset_id or "")
 
         def load(names: Sequence[str]) -> Table:
+            if not (inline or has_turn) and dataset.rows * len(names) > _LIGHT_CELLS:
+                raise _HeavyError
             return inline or store.datasets.load(dataset, names)
 
         needs = analysis.check(request, dataset, load, settings)
         stored = request.model_dump(exclude={"data", "dataset_id"})
-        return NewJob(analysis.kind, needs.lane, stored, needs.columns, dataset, inline)
+        return NewJob(analysis.kind, needs.seconds, stored, needs.columns, dataset, inline)
 
-    def accept(analysis: Analysis, request: AnalysisRequest, caller: Caller, key: str | None) -> tuple[str, bool]:
+    def accept(
+        analysis: Analysis, request: AnalysisRequest, caller: Caller, key: str | None, *, has_turn: bool
+    ) -> tuple[str, bool]:
         creation = Creation(store.admissions, caller, key, analysis.kind, lambda: _canonical(request))
         job_id, replayed = creation.once(
-            lambda once: store.jobs.add(caller, once, checked(analysis, request, caller)),
+            lambda once: store.jobs.add(caller, once, checked(analysis, request, caller, has_turn=has_turn)),
             lambda caller, job_id: store.jobs.get(caller, job_id).id,
         )
         dispatcher.publish(job_id)  # Only after the commit, or a worker could look for the row before it exists.
@@ -54,7 +68,12 @@ def add_routes(router: APIRouter, store: Store, settings: Settings, waiters: Wai
         async def submit(
             request: AnalysisRequest, caller: CurrentCaller, prefer: Prefer = None, key: IdempotencyKey = None
         ) -> Awaitable[Response]:
-            job_id, replayed = await run_in_threadpool(accept, analysis, request, caller, key)
+            accepting = partial(accept, analysis, request, caller, key)
+            try:
+                job_id, replayed = await run_in_threadpool(accepting, has_turn=False)
+            except _HeavyError:
+                async with turns.take(caller):
+                    job_id, replayed = await run_in_threadpool(accepting, has_turn=True)
             return answer(caller, job_id, prefer, replayed=replayed)
 
         submit.__annotations__["request"] = analysis.request

@@ -8,7 +8,7 @@ from fastapi.routing import APIRoute
 from fastapi_offline import FastAPIOffline
 from starlette.types import ASGIApp
 
-from app.api import analyses, datasets, jobs, models, operations, predictions, tenancy
+from app.api import analyses, datasets, families, jobs, models, operations, predictions, tenancy
 from app.api.access import ASSETS, PUBLIC_PATHS, Access
 from app.api.auditing import Auditing
 from app.api.bodies import Bodies
@@ -68,6 +68,7 @@ def create_application(
         jobs.add_routes(app.router, store, waiters)
         datasets.add_routes(app.router, store, settings)
         models.add_routes(app.router, store, settings, scorers)
+        families.add_routes(app.router, settings)
         tenancy.add_routes(app.router, store)
     _describe_keys(app)
     routes = [route for route in app.routes if isinstance(route, APIRoute)]

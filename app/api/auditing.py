@@ -20,7 +20,7 @@ class Auditing:
 
         async def send_once_recorded(message: Message) -> None:
             nonlocal withheld
-            if message.get("status") == 200 and (use := _use(scope)) and not self._audit.is_recorded(*use):
+            if "status" in message and (use := _use(scope, message)) and not self._audit.is_recorded(*use):
                 try:
                     await run_in_threadpool(self._audit.record_use, *use)
                 except Exception as error:
@@ -32,8 +32,13 @@ class Auditing:
         await self._app(scope, receive, send_once_recorded if "caller" in scope else send)
 
 
-def _use(scope: Scope) -> tuple[Caller, Action, Kind, str | None] | None:
+def _use(scope: Scope, answer: Message) -> tuple[Caller, Action, Kind, str | None] | None:
     """Every GET under a kind's path counts, so that a new route cannot be forgotten."""
+    if answer["status"] in (201, 202) and b"idempotent-replayed" in (headers := dict(answer["headers"])):
+        *_, kinds, made = headers[b"location"].decode().split("/")
+        return scope["caller"], "read", _KINDS[kinds], made
+    if answer["status"] != 200:
+        return None
     route = scope["route"]
     kind = _KINDS.get(route.path.removeprefix("/v1/").partition("/")[0])
     action = (route.openapi_extra or {}).get(AUDITED_AS)

@@ -14,8 +14,10 @@ from app.api.conventions import media_type
 from app.api.turns import HEAVY_BYTES
 from app.schemas.problems import RefusalError
 from app.settings import Settings
-from lssfit.tables.records import invalid_json
+from lssfit.tables.records import check_json_size, invalid_json
 
+_TABLES = ("data", "rows")
+_MOST_OTHER_VALUES = 5_000
 JSON_BODY_PROBLEMS = {
     400: "The body is not JSON.",
     413: "The body is too large.",
@@ -56,9 +58,27 @@ class JsonBodyRoute(APIRoute):
 
 
 def _parsed(raw: bytes, schema: type[BaseModel], settings: Settings) -> BaseModel:
+    check_json_size(raw, settings)
     try:
-        return schema.model_validate(orjson.loads(raw), context=settings)
+        document = orjson.loads(raw)
+        if len(raw) > _MOST_OTHER_VALUES:
+            _check_other_values(document)
+        return schema.model_validate(document, context=settings)
     except orjson.JSONDecodeError as error:
         raise RefusalError(400, "invalid_json", invalid_json(error).detail) from None
     except ValidationError as error:
         raise RequestValidationError([{**fault, "loc": ("body", *fault["loc"])} for fault in error.errors()]) from None
+
+
+def _check_other_values(document: object) -> None:
+    """Validation makes an error for each wrong value, a thousand times its size. In a table it stops at the first."""
+    left, pending = _MOST_OTHER_VALUES, [document]
+    while pending:
+        if isinstance(node := pending.pop(), dict | list):
+            if (left := left - len(node)) < 0:
+                detail = f"Besides its rows, the body has more than {_MOST_OTHER_VALUES:,} values, the limit."
+                raise RefusalError(422, "too_many_values", detail)
+            if isinstance(node, list):
+                pending += node
+            else:
+                pending += [value for name, value in node.items() if node is not document or name not in _TABLES]

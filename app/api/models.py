@@ -16,6 +16,7 @@ from app.store.admissions import Once
 from lssfit.model.portable import read_model
 from lssfit.model.stored import StoredModel
 from lssfit.tables.delimited import decode
+from lssfit.tables.records import check_json_size
 
 MISSING = {404: "There is no such model."}
 _CONTENT = {"application/json": {"schema": {"$ref": "#/components/schemas/StoredModel"}}, **MULTIPART}
@@ -42,6 +43,7 @@ def add_routes(router: APIRouter, store: Store, settings: Settings, scorers: Sco
         file = await uploaded(request, ["application/json"])
 
         def make(once: Once | None) -> FitResult:
+            check_json_size(file.content, settings)
             model = read_model(decode(file.content), settings)
             return store.models.add(caller, once, FitResult.of(model, None), model.model_dump_json())
 

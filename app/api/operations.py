@@ -20,7 +20,7 @@ from app.store.database import UNAVAILABLE
 from lssfit.errors import Plain
 
 _PATIENCE_SECONDS = 4
-_NO_DATABASE = "The database does not answer."
+_NO_DATABASE = "The database does not answer, or cannot write."
 
 
 class Health(Plain):
@@ -35,7 +35,7 @@ def add_routes(router: APIRouter, store: Store, dispatcher: Dispatcher, draining
 
     def find_obstacle() -> str | None:
         try:
-            store.database.ping()
+            store.check()
             return dispatcher.obstacle()
         except UNAVAILABLE:
             return _NO_DATABASE

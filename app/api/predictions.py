@@ -1,6 +1,5 @@
 """Scoring rows against a stored model, in the web process."""
 
-import time
 from contextlib import suppress
 
 from fastapi import APIRouter, Response
@@ -11,16 +10,14 @@ from app.api.conventions import AUDITED_AS, FOR_ANY_KEY, problems
 from app.api.json_route import JSON_BODY_PROBLEMS, JsonBodyRoute
 from app.api.models import MISSING
 from app.api.scorers import Scorers
-from app.api.turns import Turns
+from app.api.turns import Turns, pace
 from app.schemas.predictions import PredictionRequest, PredictionResult, encode
-from app.schemas.problems import RefusalError
 from app.settings import Settings
 from lssfit.model.predict import Scorer, SlowRowsError
 from lssfit.progress import Report, unreported
 from lssfit.tables.records import rows_to_score
 
 _QUICK_ROWS = 8  # Scoring so few takes less time than handing them to a thread.
-_SECONDS_TO_JUDGE_PACE = 1
 
 
 def add_routes(router: APIRouter, settings: Settings, scorers: Scorers) -> None:
@@ -34,8 +31,8 @@ def add_routes(router: APIRouter, settings: Settings, scorers: Scorers) -> None:
                 return _score(scorer, request, quick=True)
             return await run_in_threadpool(_score, scorer, request, quick=True)
         async with turns.take(caller):
-            pace = _pace(settings.prediction_seconds)
-            return await run_in_threadpool(_score, scorer, request, quick=False, report=pace)
+            report = pace(settings.prediction_seconds, "The rows with new levels of random()")
+            return await run_in_threadpool(_score, scorer, request, quick=False, report=report)
 
     router.add_api_route(
         "/v1/models/{model_id}/predictions",
@@ -53,19 +50,3 @@ def _score(scorer: Scorer, request: PredictionRequest, *, quick: bool, report: R
     table = rows_to_score(request.rows, scorer.columns)
     options = (request.quantiles, request.cdf_at, request.extrapolate)
     return Response(encode(scorer.score(table, *options, quick=quick, report=report)), media_type="application/json")
-
-
-def _pace(limit: float) -> Report:
-    """Refuses as soon as it is plain that the work would pass the limit."""
-    began = time.monotonic()
-
-    def check(share: float) -> None:
-        spent = time.monotonic() - began
-        if spent > limit or (spent > _SECONDS_TO_JUDGE_PACE and spent > 2 * limit * share):
-            detail = (
-                f"The rows with new levels of random() would take more than {limit:g} seconds, the limit."
-                " Send fewer of them at a time."
-            )
-            raise RefusalError(422, "time_limit", detail)
-
-    return check

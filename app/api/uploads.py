@@ -35,6 +35,14 @@ async def uploaded(request: Request, accepted: list[str]) -> Upload:
     kind = media_type(request.headers.get("content-type"))
     if kind != "multipart/form-data":
         return Upload(_checked(kind, accepted), await request.body())
+    try:
+        return await _from_form(request, accepted)
+    except OSError:
+        detail = "The service has no room for the form's temporary file. Send the file as the body, or try again."
+        raise RefusalError(503, "no_room", detail) from None
+
+
+async def _from_form(request: Request, accepted: list[str]) -> Upload:
     async with request.form(max_files=1) as form:
         file = form.get("file")
         if not isinstance(file, UploadFile):

@@ -35,7 +35,7 @@ def _parser() -> argparse.ArgumentParser:
     create = _command(add_to_keys, "create", "keys.create", "make a key, and print it this once")
     create.add_argument("tenant", help="whose objects it reaches; those stored while no key existed are `default`'s")
     create.add_argument("--name", default="", help="who or what will use it")
-    create.add_argument("--score-only", action="store_true", help="let it score rows and read /metrics, and no more")
+    create.add_argument("--score-only", action="store_true", help="let it score rows, and reach no other data")
     _command(add_to_keys, "list", "keys.show", "list the keys")
     _command(add_to_keys, "revoke", "keys.revoke", "end a key's use").add_argument("id", help="from `lssfit keys list`")
 

@@ -3,6 +3,7 @@
 import argparse
 import difflib
 import os
+import re
 import sys
 from collections.abc import Callable
 from dataclasses import fields
@@ -12,6 +13,7 @@ from app.settings import Place, Settings
 from lssfit.limits import DEEPEST_NESTING
 
 _RANGES = {"port": (0, 65_535), "max_formula_nesting": (2, DEEPEST_NESTING), "lease_seconds": (2, 86_400)}
+_FROM_KUBERNETES = re.compile(r"_SERVICE_|_PORT(_|$)")  # It names these after any service called lssfit.
 _POSITIVE = (1e-9, 1e9)
 
 
@@ -33,7 +35,8 @@ def settings_from(options: argparse.Namespace) -> Settings:
     names = {setting.name for setting in fields(Settings)}
     variables = [_variable(name) for name in names]
     for given in os.environ.keys() - variables:  # A slip of the pen must not leave retention off.
-        if meant := difflib.get_close_matches(given, variables, n=1, cutoff=0.9):
+        if given.startswith("LSSFIT_") and not _FROM_KUBERNETES.search(given):
+            meant = difflib.get_close_matches(given, variables, n=1, cutoff=0)
             sys.exit(f"lssfit: {given} is not a setting. Did you mean {meant[0]}?")
     return Settings(**{name: value for name, value in vars(options).items() if name in names})
 

@@ -1,5 +1,7 @@
 """`lssfit audit`, `lssfit backup` and `lssfit restore`."""
 
+import signal
+import sys
 from argparse import Namespace
 
 from app.cli.failures import opened_store
@@ -14,10 +16,17 @@ def audit(settings: Settings, options: Namespace) -> None:
 
 
 def back_up(settings: Settings, options: Namespace) -> None:
+    _clean_up_on_sigterm()
     with opened_store(settings) as store:
         backups.back_up(store.database, options.file)
 
 
 def restore(settings: Settings, options: Namespace) -> None:
+    _clean_up_on_sigterm()
     with opened_store(settings, create=True) as store:
         backups.restore(store.database, options.file)
+
+
+def _clean_up_on_sigterm() -> None:
+    """An unfinished copy holds patient data."""
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

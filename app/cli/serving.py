@@ -1,5 +1,6 @@
 """`lssfit serve` and `lssfit worker`."""
 
+import re
 import sys
 from argparse import Namespace
 from contextlib import AbstractContextManager, nullcontext
@@ -8,6 +9,8 @@ from filelock import FileLock, Timeout
 
 from app.settings import Settings
 from workers.process import ComputeProcess
+
+_BROKER_URL = re.compile(r"rediss?://([^@/?#]*@)?([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?(/\d*)?(\?[^#]*)?")
 
 
 def serve(settings: Settings, _: Namespace) -> None:
@@ -23,8 +26,11 @@ def worker(settings: Settings, _: Namespace) -> None:
 def _run(settings: Settings, *, api: bool) -> None:
     if settings.broker_url and not settings.database_url:
         sys.exit("lssfit: a broker needs a PostgreSQL database that the workers share. Set LSSFIT_DATABASE_URL too.")
-    if settings.broker_url and not settings.broker_url.startswith(("redis://", "rediss://")):
-        sys.exit("lssfit: the broker URL must be like redis://:password@host:6379/0, or rediss:// for TLS.")
+    if settings.broker_url and not _BROKER_URL.fullmatch(settings.broker_url):
+        sys.exit(
+            "lssfit: the broker URL must be like redis://:password@host:6379/0, or rediss:// for TLS, with any @, / or"
+            " # in the password percent-encoded."
+        )
     with nullcontext() if settings.database_url else _folder_lock(settings):
         # The children start first, so that their imports run while this process does its own.
         processes = [] if api and settings.broker_url else [ComputeProcess() for _ in range(settings.workers + 1)]

@@ -1,9 +1,9 @@
 """Jobs, and what every request for one has in common."""
 
 from datetime import datetime
-from typing import Any, Generic, Literal, Self, TypeVar
+from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 
-from pydantic import ConfigDict, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from app.schemas.problems import Problem
 from lssfit.errors import Plain
@@ -22,7 +22,7 @@ class AnalysisRequest(Plain):
     dataset_id: str | None = None
     """A stored dataset. Give either this or `data`."""
 
-    data: list[dict[str, Any]] | None = None
+    data: Annotated[list[dict[str, Any]], Field(fail_fast=True)] | None = None
     """The table as records. It is kept only until the job ends."""
 
     @model_validator(mode="after")

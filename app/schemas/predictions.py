@@ -63,6 +63,9 @@ class PredictedRow(Plain):
 
     cdf: float | None
     z_score: float | None
+    probabilities: dict[str, float] | None
+    """Of each class, if the response is multinomial."""
+
     posterior: list[float] | None
     """Null unless the model is a mixture."""
 
@@ -88,6 +91,7 @@ def encode(predictions: Predictions) -> bytes:
             "log_density": log_density,
             "cdf": cdf,
             "z_score": z_score,
+            "probabilities": None,
             "posterior": None,
             "warnings": (),
             "error": None,
@@ -96,8 +100,13 @@ def encode(predictions: Predictions) -> bytes:
             *(array.tolist() for array in arrays), strict=True
         )
     ]
+    if predictions.classes:
+        for own, probabilities in zip(rows, predictions.class_probabilities.tolist(), strict=True):
+            own["probabilities"] = dict(zip(predictions.classes, probabilities, strict=True))
     for row, notices in predictions.warnings.items():
         rows[row]["warnings"] = [vars(notice) for notice in notices]
     for row, error in predictions.errors.items():
-        rows[row].update(parameters=None, quantiles=None, cdf_at=None, error=vars(engine_problem(error)))
+        rows[row].update(
+            parameters=None, quantiles=None, cdf_at=None, probabilities=None, error=vars(engine_problem(error))
+        )
     return orjson.dumps({"rows": rows})

@@ -25,6 +25,13 @@ class Store:
         self.audit = Audit(database)
         self.heartbeats = Heartbeats(database)
 
+    def check(self) -> None:
+        """Raises if the database is unavailable. Reading proves little once a write has failed, as on a full disk."""
+        self.database.ping()
+        if self.database.write_failed:
+            self.heartbeats.beat("check", 0)
+            self.database.write_failed = False
+
 
 def open_database(place: Place, *, create: bool) -> Database:
     """With `create`, makes or upgrades it. Without, it must exist and be up to date."""

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from enum import IntEnum
 from importlib import resources
 from typing import Any, TypeVar
@@ -54,14 +54,24 @@ class Database(ABC):
             json_deserializer=orjson.loads,
             **options,
         )
+        self.write_failed = False
 
     def reading(self) -> Connection:
         """Each statement sees the latest commit."""
         return self._engine.connect()
 
-    @abstractmethod
-    def writing(self, lock: Lock | None = None) -> AbstractContextManager[Connection]:
+    @contextmanager
+    def writing(self, lock: Lock | None = None) -> Iterator[Connection]:
         """A transaction. Those with the same lock run one at a time."""
+        try:
+            with self._writing(lock) as connection:
+                yield connection
+        except UNAVAILABLE:
+            self.write_failed = True
+            raise
+
+    @abstractmethod
+    def _writing(self, lock: Lock | None) -> AbstractContextManager[Connection]: ...
 
     @abstractmethod
     def snapshot(self) -> AbstractContextManager[Connection]:

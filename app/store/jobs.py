@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Row, bindparam, insert, select, update
 
 from app.schemas.callers import Action, Caller
 from app.schemas.datasets import Dataset
-from app.schemas.jobs import ACTIVE, Job, JobState, Lane, Status, Timings
+from app.schemas.jobs import ACTIVE, Job, JobState, Status, Timings
 from app.schemas.pages import Page
 from app.schemas.problems import RefusalError, not_found
 from app.store.admissions import Admissions, Once
@@ -22,17 +22,24 @@ from app.store.queue import ENDED
 from app.store.tables import jobs
 from lssfit.tables.table import Table
 
+_QUICK_SECONDS = 1.0
+_PATIENCE = 100  # A quick job lets quicker ones of its tenant pass, for so many times its own likely length.
+
 # Statements on every job's path are built once: building one costs more than running it.
 _STATE = select(*(column for column in jobs.c if column.name not in ("needed_columns", "request", "result")))
 _STATE_BY_ID = _STATE.filter_by(id=bindparam("job"), tenant=bindparam("tenant"))
 _BY_ID = _STATE_BY_ID.add_columns(jobs.c.result)
-_INSERT = insert(jobs).values(created_at=NOW, status="queued", attempts=0, progress=0).inline()
+_INSERT = (
+    insert(jobs)
+    .values(created_at=NOW, due_at=NOW + bindparam("patience"), status="queued", attempts=0, progress=0)
+    .inline()
+)
 
 
 @dataclass(frozen=True)
 class NewJob:
     kind: str
-    lane: Lane
+    seconds: float  # a rough estimate
     request: dict[str, Any]
     columns: list[str]
     dataset: Dataset
@@ -51,7 +58,8 @@ class Jobs:
             "id": job_id,
             "size": size,
             "kind": job.kind,
-            "lane": job.lane,
+            "lane": "quick" if job.seconds < _QUICK_SECONDS else "long",
+            "patience": _PATIENCE * min(job.seconds, _QUICK_SECONDS),
             "dataset_id": job.dataset.id,
             "needed_columns": job.columns,
             "request": job.request,

@@ -7,12 +7,13 @@ from functools import partial
 from typing import Any
 
 import psycopg
-from sqlalchemy import Connection, event, exc, func, make_url, select, text
+from sqlalchemy import Connection, ExceptionContext, event, exc, func, make_url, select, text
 from sqlalchemy.ext.compiler import compiles
 
 from app.repeating import repeating
 from app.store.database import UNAVAILABLE, Database, Lock, Now, StoreError
 from app.store.tables import metadata
+from app.store.watchdog import LOOK_SECONDS, Watchdog
 
 _CHANNEL = "lssfit_job_ended"
 _LOCK_SPACE = int.from_bytes(b"lssf")
@@ -37,6 +38,7 @@ class Postgres(Database):
     def __init__(self, address: str) -> None:
         try:
             url = make_url(address)
+            url.set(drivername="postgresql+psycopg").get_dialect()().create_connect_args(url)
         except (exc.ArgumentError, ValueError):
             url = None
         if url is None or url.get_backend_name() not in ("postgresql", "postgres") or "@" in (url.host or ""):
@@ -49,15 +51,24 @@ class Postgres(Database):
             isolation_level="AUTOCOMMIT",  # A read is then one round trip, not three.
             pool_size=10,
             max_overflow=0,
+            pool_timeout=15,
             pool_pre_ping=True,
             pool_use_lifo=True,
         )
         event.listen(self._engine, "connect", _configure)
         self.name = url.set(query={}).render_as_string(hide_password=True)
-        self._closed = threading.Event()
+        self._closed, watchdog = threading.Event(), Watchdog(self._connect)
+        event.listen(self._engine, "connect", watchdog.watch, insert=True)
+        event.listen(self._engine, "handle_error", _read_only_is_unavailable)
+        repeating("watching the database", watchdog.look, self._closed, LOOK_SECONDS)
+
+    def _connect(self) -> psycopg.Connection[Any]:
+        """Outside the pool."""
+        arguments, options = self._engine.dialect.create_connect_args(self._engine.url)
+        return psycopg.connect(*arguments, **options, autocommit=True)
 
     @contextmanager
-    def writing(self, lock: Lock | None = None) -> Iterator[Connection]:
+    def _writing(self, lock: Lock | None) -> Iterator[Connection]:
         with self._transaction("READ COMMITTED") as connection:
             if lock:
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_LOCK_SPACE}, {lock.value})")
@@ -82,8 +93,7 @@ class Postgres(Database):
         repeating("listening to the database", partial(self._listen, on_end), self._closed)
 
     def _listen(self, on_end: Callable[[str], None]) -> None:
-        arguments, options = self._engine.dialect.create_connect_args(self._engine.url)
-        with psycopg.connect(*arguments, **options, autocommit=True) as connection:
+        with self._connect() as connection:
             connection.execute(f"LISTEN {_CHANNEL}")
             for notice in connection.notifies():
                 on_end(notice.payload)
@@ -109,6 +119,13 @@ def _configure(connection: psycopg.Connection[Any], _record: object) -> None:
     for setting in _SESSION:
         connection.execute(f"SET {setting}")
     connection.commit()
+
+
+def _read_only_is_unavailable(context: ExceptionContext) -> None:
+    """As after a failover. Dropping the connections lets the next ones find the new primary."""
+    if isinstance(context.original_exception, psycopg.errors.ReadOnlySqlTransaction):
+        context.is_disconnect = True
+        raise exc.OperationalError(None, None, context.original_exception)
 
 
 @compiles(Now, "postgresql")

@@ -34,18 +34,21 @@ _DIED = problem(
 
 def _next_in_turn(lanes: Sequence[Lane]) -> Select[Any]:
     """Each tenant has a line in each lane. The line with the fewest running jobs goes first, then the longest idle."""
-    active, past = jobs.alias("active"), jobs.alias("past")
-    head = func.min(active.c.serial).filter(active.c.status == "queued")
+    active, past, waiting = jobs.alias("active"), jobs.alias("past"), jobs.alias("waiting")
+    head = func.min(active.c.due_at).filter(active.c.status == "queued")
     running = func.count().filter(active.c.status == "running")
     last_turn = select(func.max(past.c.started_at)).filter_by(tenant=active.c.tenant, lane=active.c.lane)
-    return (
-        select(head)
+    line = (
+        select(active.c.tenant, active.c.lane)
         .where(active.c.status.in_(ACTIVE), active.c.lane.in_(lanes))
         .group_by(active.c.tenant, active.c.lane)
         .having(head.is_not(None))
         .order_by(running, func.coalesce(last_turn.scalar_subquery(), 0), head)
         .limit(1)
+        .subquery()
     )
+    in_line = select(waiting.c.serial).filter_by(status="queued", tenant=line.c.tenant, lane=line.c.lane)
+    return in_line.order_by(waiting.c.due_at).limit(1)
 
 
 def _claim(lanes: Sequence[Lane]) -> Update:

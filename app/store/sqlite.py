@@ -37,7 +37,7 @@ class Sqlite(Database):
         self._unscrubbed = True  # The last process may have died before its scrub.
 
     @contextmanager
-    def writing(self, lock: Lock | None = None) -> Iterator[Connection]:
+    def _writing(self, lock: Lock | None) -> Iterator[Connection]:
         with self._writer, self._engine.begin() as connection:
             # A transaction that took the write lock only at its first write would fail at once, whatever the timeout.
             connection.exec_driver_sql("BEGIN IMMEDIATE")

@@ -95,6 +95,7 @@ jobs = _owned(
     Column("kind", String(40), nullable=False),
     Column("status", String(10), nullable=False),
     Column("lane", String(10), nullable=False),
+    Column("due_at", Double, nullable=False),  # Orders a tenant's jobs in a lane.
     Column("progress", Double, nullable=False),
     Column("attempts", Integer, nullable=False),
     Column("actor", String(32), nullable=False),
@@ -108,7 +109,7 @@ jobs = _owned(
     Column("request", JSON, nullable=False),
     Column("error", JSON(none_as_null=True)),
     Column("result", JSON(none_as_null=True)),
-    Index("ix_jobs_queue", "status", "tenant", "lane", "serial"),
+    Index("ix_jobs_queue", "status", "tenant", "lane", "due_at"),
     Index("ix_jobs_turns", "tenant", "lane", "started_at"),
     Index("ix_jobs_dataset", "dataset_id"),
     Index("ix_jobs_age", "finished_at"),

@@ -1,17 +1,16 @@
 """Box-Cox families: ((y / mu)^nu − 1) / (nu sigma) is a standard variable, truncated so that y is positive."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
-from lssfit.families.base import Average, Family, Moments
-from lssfit.families.domains import POSITIVE
-from lssfit.families.location_scale import starting_scale
-from lssfit.families.standard import Standard
+from lssfit.families.domains import POSITIVE, Domain
+from lssfit.families.law import Average, Law, Moments, Start
+from lssfit.families.symmetric import Symmetric
 from lssfit.numerics.arrays import Floats, Number, spread
+from lssfit.numerics.exponential_moments import exponential_moments
 from lssfit.numerics.jets import Jet, compose, value_of
-from lssfit.numerics.quadrature import exponential_moments
 from lssfit.numerics.special import exprel, log_complement
 from lssfit.numerics.tails import Tails
 
@@ -21,10 +20,12 @@ _SLIVER = 1e-5
 
 
 @dataclass(frozen=True)
-class BoxCox(Family):
-    standard: Standard
+class BoxCox(Law):
+    standard: Symmetric
 
-    support = POSITIVE
+    @property
+    def support(self) -> Domain:
+        return POSITIVE
 
     def log_density(self, y: Floats, mu: Number, sigma: Number, nu: Number, *shape: Number) -> Number:
         log_y = np.log(y)
@@ -47,10 +48,10 @@ class BoxCox(Family):
         if not matters.any():
             return 0.0
         vary_shape = any(isinstance(value, Jet) for value in shape)
-        tail = self.standard.tail_jet(edge[matters], *(value[matters] for value in shapes), vary_shape=vary_shape)
+        tail = self.standard.log_tail_jet(edge[matters], *(value[matters] for value in shapes), vary_shape=vary_shape)
         local_edge = np.sign(signed[matters]) / Jet.variable(signed[matters], 0)
         local_shape = [Jet.variable(0.0, 1)] if vary_shape else []
-        kept = np.log1p(-compose(tail, [local_edge, *local_shape]))
+        kept = np.log1p(-np.exp(compose(tail, [local_edge, *local_shape])))
         return compose(kept.scattered(matters), arguments)
 
     def log_tails(self, y: Floats, mu: Floats, sigma: Floats, nu: Floats, *shape: Floats) -> Tails:
@@ -99,16 +100,18 @@ class BoxCox(Family):
         reach = 6 * average(np.abs(log_y - centre))
         return np.clip(y, np.exp(centre - reach), np.exp(centre + reach))
 
-    def start(self, y: Floats, mu: Floats, average: Average) -> tuple[float, ...]:
-        return starting_scale(self.standard, np.log(y / mu), average), 0.0, *self.standard.starting_shape
+    def centre(self, mu: Floats, sigma: Floats, *_: Floats) -> tuple[Number, Number]:
+        return mu, mu * sigma
 
-    def rounded(self, width: float) -> Family:
-        standard = self.standard.rounded(width)
-        return self if standard is self.standard else replace(self, standard=standard)
+    def starts(self, y: Floats, mu: Floats, average: Average) -> list[Start]:
+        residuals, shape = np.log(y / mu), self.standard.starting_shapes[0]
+        # A shape can absorb outliers, so they should not set the scale.
+        return [(mu, 1.2 * average(np.abs(residuals)) if shape else average(residuals**2) ** 0.5, 0.0, *shape)]
 
-    def cusp(self, mu: Number, sigma: Number, nu: Number, *shape: Number) -> tuple[Number, Number] | None:
-        cusp = self.standard.cusp(*shape)
-        if cusp is None:
-            return None
-        share, location, scale = cusp
-        return share, (location / sigma**2 + scale * nu**2) / mu**2
+    def cusp(self, mu: Number, sigma: Number, nu: Number, *shape: Number) -> Number:
+        return self.standard.cusp(*shape)
+
+    def mu_information(self, mu: Number, sigma: Number, nu: Number, *shape: Number) -> Number | None:
+        # The power exponential's information about its log scale is its power.
+        location = self.standard.mu_information(*shape)
+        return None if location is None else (location / sigma**2 + np.clip(shape[0], 0.55, 2) * nu**2) / mu**2

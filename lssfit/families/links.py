@@ -32,7 +32,7 @@ def saturated(eta: Number) -> Number:
 
 IDENTITY = Link("identity", lambda x: x, lambda eta: eta, has_units=True)
 LOG = Link("log", np.log, np.exp)
-LOGIT = Link("logit", special.logit, logistic)
+LOGIT = Link("logit", lambda p: np.log(p) - np.log1p(-p), logistic)
 PROBIT = Link("probit", special.ndtri, normal_cdf)
 CLOGLOG = Link("cloglog", lambda p: np.log(-np.log1p(-p)), lambda eta: -np.expm1(-np.exp(eta)))
 CAUCHIT = Link("cauchit", lambda p: np.tan(np.pi * (p - 0.5)), lambda eta: 0.5 + np.arctan(eta) / np.pi)
@@ -40,5 +40,22 @@ INVERSE = Link("inverse", lambda x: 1 / x, lambda eta: 1 / eta, has_units=True)
 INVERSE_SQUARE = Link("1/mu^2", lambda x: x**-2.0, lambda eta: eta**-0.5, has_units=True)
 # By way of the logarithm, so that a negative predictor is invalid and not a second solution.
 SQRT = Link("sqrt", np.sqrt, lambda eta: np.exp(2 * np.log(eta)), has_units=True)
+LOG_ABOVE_2 = Link("logshiftto2", lambda x: np.log(x - 2), lambda eta: 2 + np.exp(eta))
 
-LINKS = {link.name: link for link in (IDENTITY, LOG, LOGIT, PROBIT, CLOGLOG, CAUCHIT, INVERSE, INVERSE_SQUARE, SQRT)}
+LINKS = {
+    link.name: link
+    for link in (IDENTITY, LOG, LOGIT, PROBIT, CLOGLOG, CAUCHIT, INVERSE, INVERSE_SQUARE, SQRT, LOG_ABOVE_2)
+}
+
+
+def interval_link(lower: float, upper: float) -> Link:
+    """Takes an interval to the whole line."""
+    if np.isfinite(lower) and np.isfinite(upper):
+        return Link(
+            "", lambda x: np.log(x - lower) - np.log(upper - x), lambda t: lower + (upper - lower) * logistic(t)
+        )
+    if np.isfinite(lower):
+        return Link("", lambda x: np.log(x - lower), lambda t: lower + np.exp(t))
+    if np.isfinite(upper):
+        return Link("", lambda x: -np.log(upper - x), lambda t: upper - np.exp(-t))
+    return IDENTITY

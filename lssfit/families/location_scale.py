@@ -1,66 +1,97 @@
-"""Families in which the response, or its logarithm, is mu + sigma × a standard variable."""
+"""Laws in which the response, or its log or logit, is that of mu plus sigma × a standard variable."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
-from lssfit.families.base import Average, Family, Moments
-from lssfit.families.domains import POSITIVE, REALS
-from lssfit.families.standard import Normal, Standard
+from lssfit.families.domains import REALS, UNIT, Domain
+from lssfit.families.law import Average, Law, Moments, Start, integrated_moments
 from lssfit.numerics.arrays import Floats, Number
 from lssfit.numerics.tails import Tails
 
+_TENTHS = np.arange(0.05, 1, 0.1)
+
 
 @dataclass(frozen=True)
-class LocationScale(Family):
-    standard: Standard
+class LocationScale(Law):
+    standard: Law
+    domain: Domain = REALS
 
-    support = REALS
+    @property
+    def support(self) -> Domain:
+        return self.domain
+
+    @property
+    def shifts_with_mu(self) -> bool:
+        return self.domain is REALS
+
+    def _standardised(self, y: Floats, mu: Number, sigma: Number) -> Number:
+        return (self.domain.to_line.apply(y) - self.domain.to_line.apply(mu)) / sigma
+
+    def _response(self, z: Number, mu: Floats, sigma: Number, *_: Floats) -> Floats:
+        return self.domain.to_line.inverse(self.domain.to_line.apply(mu) + sigma * z)
 
     def log_density(self, y: Floats, mu: Number, sigma: Number, *shape: Number) -> Number:
-        return self.standard.log_density((y - mu) / sigma, *shape) - np.log(sigma)
+        density = self.standard.log_density(self._standardised(y, mu, sigma), *shape) - np.log(sigma)
+        return density if self.domain is REALS else density - np.log(y * (1 - y) if self.domain is UNIT else y)
 
     def log_tails(self, y: Floats, mu: Floats, sigma: Floats, *shape: Number) -> Tails:
-        return self.standard.log_tails((y - mu) / sigma, *shape)
+        return self.standard.tails_anywhere(self._standardised(y, mu, sigma), *shape)
 
     def quantile(self, p: Floats, mu: Floats, sigma: Floats, *shape: Number) -> Floats:
-        return mu + sigma * self.standard.quantile(p, *shape)
+        return self._response(self.standard.quantile(p, *map(_once, shape)), mu, sigma)
 
     def moments(self, mu: Floats, sigma: Floats, *shape: Number) -> Moments:
-        return np.where(self.standard.tail_index(*shape) > 1, mu, np.nan), sigma**2 * self.standard.variance(*shape)
+        if self.domain is REALS:
+            mean, variance = self.standard.moments(*map(_once, shape))
+            return mu + sigma * mean, sigma**2 * variance
+        if self.domain is UNIT:
+            ends = (-np.inf, 0.0, np.inf)
+            return integrated_moments(self._standard_density, self._response, ends, mu, sigma, *shape)[1:]
+        once, twice = (self.standard.log_mgf(k * _once(sigma), *map(_once, shape)) for k in (1, 2))
+        mean = mu * np.exp(once)
+        return mean, mean**2 * np.expm1(twice - 2 * once)
 
-    def start(self, y: Floats, mu: Floats, average: Average) -> tuple[float, ...]:
-        return starting_scale(self.standard, y - mu, average), *self.standard.starting_shape
+    def _standard_density(self, z: Floats, mu: Floats, sigma: Floats, *shape: Floats) -> Floats:
+        return self.standard.log_density(z, *shape)
+
+    def centre(self, mu: Floats, sigma: Floats, *shape: Number) -> tuple[Number, Number]:
+        middle, spread = self.standard.centre(*shape)
+        typical = self._response(middle, mu, sigma)
+        return typical, self._response(middle + spread, mu, sigma) - typical
+
+    def starts(self, y: Floats, mu: Floats, average: Average) -> list[Start]:
+        residuals = self._standardised(y, mu, 1.0)
+        tenths, starts = average.quantiles(residuals, _TENTHS), []
+        for shape in self.standard.starting_shapes:
+            if shape:  # The shape can absorb outliers, so they should not set the scale.
+                own = _standard_tenths(self.standard.rounded(0), shape)
+                sigma = np.std(tenths) / np.std(own) or average(np.abs(residuals))
+                shift = tenths.mean() - sigma * own.mean()
+            else:
+                mean, variance = self.standard.moments()
+                sigma = float(np.sqrt(average((residuals - average(residuals)) ** 2) / variance))
+                shift = average(residuals) - sigma * float(mean)
+            starts.append((self._response(shift, mu, 1.0), sigma, *shape))
+        return starts
+
+    def objection(self, mu: float, sigma: float, *shape: float) -> str | None:
+        return self.standard.objection(*shape)
+
+    def cusp(self, mu: Number, sigma: Number, *shape: Number) -> Number:
+        return self.standard.cusp(*shape)
+
+    def mu_information(self, mu: Number, sigma: Number, *shape: Number) -> Number | None:
+        information = self.standard.mu_information(*shape) if self.domain is REALS else None
+        return None if information is None else information / sigma**2
 
 
-@dataclass(frozen=True)
-class LogNormal(LocationScale):
-    standard: Standard = Normal()  # noqa: RUF009
-
-    support = POSITIVE
-
-    def log_density(self, y: Floats, mu: Number, sigma: Number) -> Number:
-        log_y = np.log(y)
-        return super().log_density(log_y, mu, sigma) - log_y
-
-    def log_tails(self, y: Floats, mu: Floats, sigma: Floats) -> Tails:
-        return super().log_tails(np.log(y), mu, sigma)
-
-    def quantile(self, p: Floats, mu: Floats, sigma: Floats) -> Floats:
-        return np.exp(super().quantile(p, mu, sigma))
-
-    def moments(self, mu: Floats, sigma: Floats) -> Moments:
-        mean = np.exp(mu + sigma**2 / 2)
-        return mean, mean**2 * np.expm1(sigma**2)
-
-    def rough_mu(self, y: Floats, average: Average) -> Floats:
-        return np.log(y)
-
-    def start(self, y: Floats, mu: Floats, average: Average) -> tuple[float, ...]:
-        return super().start(np.log(y), mu, average)
+def _once(values: Number) -> Number:
+    """A shape is mostly the same in every row, and what depends on it alone is then worked out once."""
+    return values[:1] if np.ndim(values) and len(values) > 1 and (values == values[:1]).all() else values
 
 
-def starting_scale(standard: Standard, residuals: Floats, average: Average) -> float:
-    if standard.starting_shape:  # The shape can absorb outliers, so they should not set the scale.
-        return 1.2 * average(np.abs(residuals))
-    return average(residuals**2) ** 0.5
+@lru_cache(maxsize=1024)
+def _standard_tenths(standard: Law, shape: tuple[float, ...]) -> Floats:
+    return standard.quantile(_TENTHS, *map(np.float64, shape))

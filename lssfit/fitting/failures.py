@@ -9,9 +9,9 @@ from lssfit.fitting.survey import Survey
 class EdgeError(FitError):
     """These parameters ran to an edge, where the choice of smoothing has no meaning."""
 
-    def __init__(self, likelihood: Likelihood, names: list[str]) -> None:
-        limit = likelihood.family.parameters[names[0]].limit
-        assert limit
+    def __init__(self, likelihood: Likelihood, found: Survey) -> None:
+        names = found.at_edge
+        limit = found.at_limit[names[0]]
         super().__init__(
             "not_converged",
             f"The fit did not converge: {names[0]} runs to a limit at which smooth and random terms cannot be"

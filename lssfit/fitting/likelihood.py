@@ -4,24 +4,36 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 
-from lssfit.families.base import Family
-from lssfit.numerics.arrays import Floats, Indices, Number
-from lssfit.numerics.jets import Jet, value_of
+from lssfit.families.family import Family
+from lssfit.families.law import Average, Law
+from lssfit.fitting.intervals import Intervals
+from lssfit.fitting.observed import Observed
+from lssfit.numerics.arrays import Floats, Indices, Mask, Number
+from lssfit.numerics.jets import Jet, assembled, picked, value_of
+
+_STEP = 3e-4  # of the change in a predictor that moves a typical row's log-density by 1
+_LONGEST_STEP = 3e-3
+_ROWS_TO_JUDGE_STEPS = 256
 
 
 @dataclass(frozen=True, eq=False)
 class Likelihood:
     family: Family  # with the links in use
-    y: Floats
+    observed: Observed
     weights: Floats | None
     fixed: Mapping[str, float]
+    truncation: tuple[Floats, Floats] | None = None  # `Truncated.ends`
     origin: float = 0.0  # What was subtracted from the response, and so from mu.
     expected_at_cusps: bool = True
     interpolated: Floats | None = None  # 1 for the rows of `leverage.interpolated_rows`, and 0 for the others
+
+    @property
+    def law(self) -> Law:
+        return self.family.law
 
     @cached_property
     def free(self) -> list[str]:
@@ -33,12 +45,21 @@ class Likelihood:
         """The unit in which changes of log-likelihood are judged."""
         return 1.0 if self.weights is None else float(self.weights.mean())
 
-    def average(self, values: Floats) -> float:
-        return float(values.mean() if self.weights is None else values @ self.weights / self.weights.sum())
+    @property
+    def average(self) -> Average:
+        return Average(self.weights)
+
+    @cached_property
+    def rough_mu(self) -> Floats:
+        rough = self.law.rough_mu(self.observed.for_starts, self.average)
+        positive = self.family.parameters["mu"].domain.lower == 0
+        return np.maximum(rough, 0.1 * self.average(np.abs(rough))) if positive and rough.min() <= 0 else rough
 
     def rounded(self, width: float, *, expected: bool) -> Likelihood:
-        family = self.family.rounded(width)
-        return self if family is self.family else replace(self, family=family, expected_at_cusps=expected)
+        law = self.law.rounded(width)
+        if law is self.law:
+            return self
+        return replace(self, family=replace(self.family, law=law), expected_at_cusps=expected)
 
     def parameters(self, etas: Sequence[Number]) -> list[Number]:
         free = dict(zip(self.free, etas, strict=True))
@@ -48,19 +69,60 @@ class Likelihood:
         ]
 
     def values(self, rows: slice, etas: Sequence[Number]) -> Floats:
-        return self._terms(rows, self.parameters(etas))
+        return self._weighted(rows, etas)
 
     def derivatives(self, rows: slice | Indices, etas: Sequence[Number]) -> Jet:
-        theta = self.parameters([Jet.variable(eta, k) for k, eta in enumerate(etas)])
-        jet = self._terms(rows, theta)
-        if self.expected_at_cusps and isinstance(theta[0], Jet) and (cusp := self.family.cusp(*map(value_of, theta))):
-            share, information = cusp
-            information = information * theta[0].first[0] ** 2 * (1 if self.weights is None else self.weights[rows])
-            jet.second[0, 0] = (1 - share) * jet.second[0, 0] - share * information
-        return jet
+        return self._weighted(rows, [Jet.variable(eta, k) for k, eta in enumerate(etas)])
 
-    def _terms(self, rows: slice | Indices, theta: Sequence[Number]) -> Number:
-        terms = self.family.log_density(self.y[rows], *theta)
+    def _weighted(self, rows: slice | Indices, etas: Sequence[Number]) -> Number:
+        terms = self.unweighted(rows, etas)
         if self.interpolated is not None:
-            terms = terms + self.interpolated[rows] * np.log(theta[1])
+            terms = terms + self.interpolated[rows] * np.log(self.parameters(etas)[1])
         return terms if self.weights is None else terms * self.weights[rows]
+
+    def unweighted(self, rows: slice | Indices, etas: Sequence[Number]) -> Number:
+        if not any(np.ndim(value_of(eta)) for eta in etas) and self.observed.distinct:
+            distinct, which = self.observed.distinct
+            return self._terms(distinct, etas)[which[rows]]
+        return self._terms(self.observed[rows], etas)
+
+    def _terms(self, seen: Observed, etas: Sequence[Number]) -> Number:
+        if seen.lower is None and self.truncation is None:
+            return self._exact(seen, etas)
+        intervals = Intervals(self.law, self.parameters, cache(partial(self._steps, seen, etas)))
+
+        def exact(rows: Mask) -> Number:
+            return self._exact(seen[rows], [picked(eta, rows) for eta in etas])
+
+        def coarse(rows: Mask) -> Number:
+            own = seen[rows]
+            assert own.lower is not None and own.upper is not None
+            return intervals.log_probability(own.lower, own.upper, own.known, [picked(eta, rows) for eta in etas])
+
+        terms = assembled(seen.exact, exact, coarse)
+        return terms - intervals.from_tails(*self.truncation, seen.known, etas) if self.truncation else terms
+
+    def _exact(self, seen: Observed, etas: Sequence[Number]) -> Number:
+        theta = self.parameters(etas)
+        terms = self.law.log_density(seen.y, *theta, *seen.known)
+        if self.expected_at_cusps and isinstance(theta[0], Jet):
+            values = [value_of(own) for own in theta]
+            if np.any(share := self.law.cusp(*values)):
+                expected = self.law.mu_information(*values)
+                information = terms.first[0] ** 2 if expected is None else expected * theta[0].first[0] ** 2
+                terms.second = terms.second | {(0, 0): (1 - share) * terms.second[0, 0] - share * information}
+        return terms
+
+    def _steps(self, seen: Observed, etas: Sequence[Number]) -> Floats:
+        rows = np.arange(0, seen.y.size, 1 + seen.y.size // _ROWS_TO_JUDGE_STEPS)
+        some = [picked(eta, rows) for eta in etas]
+        scores = self.law.log_density(seen.y[rows], *self.parameters(some), *seen[rows].known).first
+        steps = np.empty(len(etas))
+        for k, name in enumerate(self.free):
+            typical = np.mean(np.nan_to_num(np.abs(scores.get(k, 0.0)), posinf=0))
+            size = 1 + np.abs(value_of(some[k])).max() if self.family.parameters[name].link.has_units else 1
+            # Only mu can have units so large that no step is too long.
+            steps[k] = (
+                _STEP / typical if name == "mu" and size > 1 and typical else min(_STEP / typical, _LONGEST_STEP * size)
+            )
+        return steps

@@ -7,28 +7,47 @@ import numpy as np
 
 from lssfit.errors import FitError
 from lssfit.fitting.design import Design
-from lssfit.fitting.failures import EdgeError
+from lssfit.fitting.failures import EdgeError, no_start
 from lssfit.fitting.leverage import interpolated_rows
 from lssfit.fitting.likelihood import Likelihood
 from lssfit.fitting.maximum import Maximum, Restraint
 from lssfit.fitting.search import Search
+from lssfit.fitting.start import starts
+from lssfit.numerics.arrays import Floats
 from lssfit.progress import Report
 
 _MOST_ATTEMPTS = 4
+_SAME_HEIGHT = 1e-4
 _STIFFNESSES = (1.0, 30.0, 1e4)
 
 
 def maximise(design: Design, likelihood: Likelihood, row_number: Callable[[int], int], report: Report) -> Maximum:
     """`row_number` gives a row's number in the user's table, for errors."""
+    maxima, failures = [], []
+    for start in starts(design, likelihood)[: likelihood.family.searches]:
+        try:
+            maxima.append(_restrained_as_needed(design, likelihood, row_number, report, start))
+        except FitError as failure:
+            failures.append(failure)
+    if not maxima:
+        raise failures[0] if failures else no_start()
+    merits = [own.survey.log_likelihood - sum(df for df, _ in own.smooths.values()) for own in maxima]
+    enough = max(merits) - _SAME_HEIGHT * likelihood.mean_weight  # Rounding must not choose between twin maxima.
+    return next(own for own, merit in zip(maxima, merits, strict=True) if merit >= enough)
+
+
+def _restrained_as_needed(
+    design: Design, likelihood: Likelihood, row_number: Callable[[int], int], report: Report, start: Floats
+) -> Maximum:
     restrainable = any(piece.predictor and piece.smooth and piece.smooth.df is None for piece in design.pieces)
     # A scale or shape that starts to collapse loosens its own smoothing, which lets it collapse further.
     stiffer, restraint = iter(_STIFFNESSES if restrainable else ()), Restraint()
     flexible = any(piece.smooth for piece in design.pieces)
-    shapes = [name for name in likelihood.free if name != "sigma" and likelihood.family.parameters[name].limit]
+    shapes = [name for name in likelihood.free if name != "sigma" and likelihood.family.parameters[name].limits]
     failures: list[FitError] = []
     while True:
         try:
-            return _sparing_interpolated_rows(design, likelihood, row_number, restraint, report)
+            return _sparing_interpolated_rows(design, likelihood, row_number, restraint, report, start)
         except EdgeError as edge:
             failures.append(FitError(edge.code, edge.detail))
             suspects = edge.names
@@ -44,11 +63,16 @@ def maximise(design: Design, likelihood: Likelihood, row_number: Callable[[int],
 
 
 def _sparing_interpolated_rows(
-    design: Design, likelihood: Likelihood, row_number: Callable[[int], int], restraint: Restraint, report: Report
+    design: Design,
+    likelihood: Likelihood,
+    row_number: Callable[[int], int],
+    restraint: Restraint,
+    report: Report,
+    start: Floats,
 ) -> Maximum:
     interpolated = np.zeros(design.rows)
     for _ in range(_MOST_ATTEMPTS):
-        search = Search(design, likelihood, row_number, restraint, report)
+        search = Search(design, likelihood, row_number, restraint, report, start)
         result: Maximum | FitError
         try:
             result = search.finish()

@@ -26,3 +26,4 @@ class Maximum:
     units: Floats  # of `predictor_units`
     start: Floats
     iterations: int
+    drift: dict[str, bool]  # Parameters that were still moving along a level ridge, and whether upwards.

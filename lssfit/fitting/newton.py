@@ -17,6 +17,7 @@ _CONVERGED = 1e-5
 _NOISE = 1e-3
 _NEAR_PER_ROW = 0.2  # Further from the maximum, the quadratic is no guide to the smoothing.
 _LONGEST_STEP = 2.0
+_LONGEST_LAST_STEP = 0.05
 _LONG_CLIMB = 30
 
 
@@ -63,7 +64,8 @@ class Climb:
             settled = self.penalty.tune(self.local)
         step, undamped = self._step()
         if settled and undamped and self.decrement < _CONVERGED:
-            self.last_step = step
+            # On a plateau, a step that promises next to nothing can be very long, and lead off it.
+            self.last_step = step if (self.sizes(step) < _LONGEST_LAST_STEP * self.step_units).all() else None
             return Outcome.CONVERGED
         if self._advance(step):
             return Outcome.UNFINISHED
@@ -108,7 +110,7 @@ class Climb:
     def _advance(self, step: Floats) -> bool:
         """Takes as much of the step as improves the fit and keeps every parameter in range."""
         unit = self.objective.likelihood.mean_weight
-        length, height = self._allowed_length(step), self.height
+        length, height = self.allowed_share(step), self.height
         for attempt in range(40):
             theta = self.local.theta + length * step
             gain = 1e-3 * length * self.decrement * unit
@@ -125,11 +127,12 @@ class Climb:
                 break
         return False
 
-    def _allowed_length(self, step: Floats) -> float:
+    def allowed_share(self, step: Floats) -> float:
         """A long step could land on a plateau, such as an infinite tau, from which there is no slope back."""
-        size, travelled = self._root_mean_squares(step), self._root_mean_squares(self.local.theta - self.penalty.centre)
+        size, travelled = self.sizes(step), self.sizes(self.local.theta - self.penalty.centre)
         return float(min(1, np.min(np.maximum(_LONGEST_STEP * self.step_units, travelled / 2) / size)))
 
-    def _root_mean_squares(self, change: Floats) -> Floats:
+    def sizes(self, change: Floats) -> Floats:
+        """For each predictor, the root mean square of what a change of the coefficients does to it."""
         design = self.objective.design
         return np.sqrt(np.bincount(design.owner, design.mass * change**2, len(design.predictors)) / design.rows)

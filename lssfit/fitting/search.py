@@ -1,6 +1,5 @@
 """One search for the maximum: Newton's method, and the ways on where a cusp, a limit or an edge stalls it."""
 
-from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -15,14 +14,15 @@ from lssfit.fitting.maximum import Maximum, Restraint
 from lssfit.fitting.newton import Climb, Outcome
 from lssfit.fitting.objective import Objective
 from lssfit.fitting.penalty import Penalty
-from lssfit.fitting.start import predictor_units, starts
+from lssfit.fitting.ridges import WINDOW, Trail
+from lssfit.fitting.start import predictor_units
 from lssfit.fitting.survey import SPIKE, Survey, survey
 from lssfit.numerics.arrays import Floats
 from lssfit.numerics.curvature import Curvature, Factor
 from lssfit.progress import Report
 
 _MOST_ITERATIONS = 400
-_SURVEY_EVERY = 12
+_DRIFT, _FAR = 0.02, 4.0  # in units of a predictor: over the last iterations, and since the start
 _LEVEL_GAIN = 2e-3
 _SUSPECT_SPIKE = 1e5  # Enough to explain a failure, though not to cause one.
 # Widths to which a cusp is rounded: the first serves mild cusps, and the ladder those on which that stalls.
@@ -33,6 +33,7 @@ _NEEDLE = 0.3  # of log-density
 _TETHER = 1e-8
 _HOLD_PER_ROW = 0.2  # Overfitting grows with the rows, so the prior against it must too.
 _EDGE_LADDER = (3, 0.6, 0.1, 2e-2, 3e-3, 3e-4, 1e-5)
+_LAST_STAGES = 3  # The very last can be finer than rounding allows, with next to nothing left to gain.
 _HOPELESS = 0.06  # per row: more than the likelihood can gain on the last stretch to a limit
 
 
@@ -44,28 +45,31 @@ class Search:
         row_number: Callable[[int], int],
         restraint: Restraint,
         report: Report,
+        start: Floats,
     ) -> None:
         self._design, self._likelihood, self._row_number = design, likelihood, row_number
         self._restraint, self._report = restraint, report
         self._objective = Objective(design, likelihood.rounded(_HAIRLINE, expected=True))
-        start = next(filter(None, map(self._objective.expand, starts(design, likelihood))), None)
-        if start is None:
+        if (local := self._objective.expand(start)) is None:
             raise no_start()
-        self._start = start
+        self._start = local
         self._parameters = [likelihood.family.parameters[name] for name in likelihood.free]
         self._has_units = np.array([parameter.link.has_units for parameter in self._parameters])
-        self._units = predictor_units(design, likelihood, start.theta)
+        self._units = predictor_units(design, likelihood, start)
         self.climb = self._fresh_climb()
+        self._drift: dict[str, bool] = {}
 
     def finish(self) -> Maximum:
         done, found = self._run(stop_at_trouble=True), self._look_for_edge()
+        if found.at_cusp and not (done or found.at_edge):
+            done, found = self._sharpen_cusp(), self._look_for_edge()
         if found.at_edge:
             self.climb = self._fresh_climb()
-            done, found = self._approach_edge(found.at_edge), self._look()
+            done, found = self._approach_edge(found.at_edge, cusp=found.at_cusp), self._look()
+            if found.at_cusp and not done:
+                done, found = self._sharpen_cusp(), self._look()
         elif done:
             found = self._try_limits(found)
-        if found.at_cusp and not done:
-            done, found = self._sharpen_cusp(), self._look_for_edge()
         if not done:
             raise not_level(self._likelihood, self.climb, self._look(_SUSPECT_SPIKE))
         climb, penalty = self.climb, self.climb.penalty
@@ -73,7 +77,15 @@ class Search:
         smooths = dict(zip(penalty.pieces, zip(df.tolist(), np.exp(penalty.rho).tolist(), strict=True), strict=True))
         factor = self._factor(climb.local.curvature)
         return Maximum(
-            climb.theta, factor, found, smooths, self._restraint, self._units, penalty.centre, climb.iterations
+            climb.theta,
+            factor,
+            found,
+            smooths,
+            self._restraint,
+            self._units,
+            penalty.centre,
+            climb.iterations,
+            self._drift,
         )
 
     def own_factor(self) -> Factor:
@@ -94,46 +106,67 @@ class Search:
 
     def _run(self, *, tune: bool = True, stop_at_trouble: bool = False) -> bool:
         """Whether it converged, or else levelled off with a parameter at its limit."""
-        climb, first, heights = self.climb, self.climb.iterations, deque[float](maxlen=_SURVEY_EVERY)
+        climb, first, trail = self.climb, self.climb.iterations, Trail()
+        self._drift = {}
         while (done := climb.iterations - first) < _MOST_ITERATIONS:
-            heights.append(climb.height)
-            if done and done % _SURVEY_EVERY == 0:
-                found, gain = self._look(), (max(heights) - min(heights)) / self._likelihood.mean_weight
+            if done and done % WINDOW == 0:
+                found = self._look()
                 if stop_at_trouble and (found.at_edge or (found.at_cusp and (climb.setbacks > 4 or done > 30))):
                     return False
-                if found.at_limit and gain < _LEVEL_GAIN * (1 + done / 50):
-                    return True
+                if not (found.at_limit or found.at_cusp) or done > WINDOW:
+                    trail.leap(climb)
+                if trail.gain(climb) / self._likelihood.mean_weight < _LEVEL_GAIN * (1 + done / 50):
+                    self._drift = self._drifting(trail.move(climb))
+                    if found.at_limit or (self._drift and done > WINDOW):
+                        return True
+            trail.add(climb)
             outcome = climb.iterate(tune=tune)
             self._report(climb.progress)
-            if outcome is Outcome.STUCK:
-                return climb.decrement < _LEVEL_GAIN and bool(self._look().at_limit)
-            if outcome is Outcome.CONVERGED:
-                return True
+            if outcome is not Outcome.UNFINISHED:
+                stuck = outcome is Outcome.STUCK
+                self._drift = self._drifting(climb.theta - self._start.theta, _FAR) if stuck else {}
+                return not stuck or (climb.decrement < _LEVEL_GAIN and bool(self._look().at_limit or self._drift))
         return False
 
-    def _approach_edge(self, names: list[str]) -> bool:
+    def _drifting(self, move: Floats, least: float = _DRIFT) -> dict[str, bool]:
+        """The parameters that this move changes by a good deal, and whether upwards."""
+        drift = {}
+        for k, name in enumerate(self._likelihood.free):
+            own = self._design.linear(k).own
+            change = self._design.predictors[k].linear.columns.T @ move[own]
+            if abs(furthest := change[np.abs(change).argmax()]) > least * self._units[k]:
+                drift[name] = bool(furthest > 0)
+        return drift
+
+    def _approach_edge(self, names: list[str], *, cusp: bool) -> bool:
         """Lets these parameters out by stages, as a barrier method would.
 
         Once the density has a sharp edge that rests on some row, the other parameters can no longer move.
         """
         held = np.isin(self._likelihood.free, names)
-        for strength in _EDGE_LADDER:
+        stages = []
+        for strength, width in zip(_EDGE_LADDER, (_CUSP_LADDER[0], *_CUSP_LADDER), strict=True):
+            if cusp:
+                self._round(width, expected=False)
             self.climb.penalty.retie(self._tether(np.where(held, strength, _TETHER)))
-            done = self._run()
-        return done
+            stages.append(self._run())
+        if cusp:
+            self._refuse_needle()
+        return any(stages[-_LAST_STAGES:])
 
     def _try_limits(self, found: Survey) -> Survey:
         """Where a constant shape has a maximum well on the way to its limit, keeps whichever of the two is higher."""
         for k, (name, parameter) in enumerate(zip(self._likelihood.free, self._parameters, strict=True)):
-            limit, inner = parameter.limit, self.climb
+            limit = next((own for own in parameter.limits if own.has_rival(found.ranges[name][0])), None)
+            inner = self.climb
             simple = self._design.predictors[k].constant and not inner.penalty.pieces
-            if not (simple and limit and found.ranges[name][0] > limit.rival_from):
+            if not (simple and limit):
                 continue
             self.climb = replace(self._fresh_climb(), local=inner.local)
             hopeless = inner.local.value - _HOPELESS * self._design.rows * self._likelihood.mean_weight
             with suppress(FitError):
-                stages = (self._hold(k, share * limit.reached) > hopeless for share in (0.1, 0.5, 3))
-                if all(stages) and self._approach_edge([name]):
+                stages = (self._hold(k, limit.nearing(share)) > hopeless for share in (0.1, 0.5, 3))
+                if all(stages) and self._approach_edge([name], cusp=found.at_cusp):
                     rival = self._look()
                     if rival.log_likelihood > found.log_likelihood + _LEVEL_GAIN * self._likelihood.mean_weight:
                         found = rival
@@ -154,18 +187,27 @@ class Search:
         if self.climb.penalty.pieces:
             self._round(_CUSP_LADDER[0], expected=True)
             self._run()
-        for width in _CUSP_LADDER:
-            self._round(width, expected=False)
-            done = self._run(tune=False)
+        before, height = replace(self.climb), self._look().log_likelihood
+        done = self._narrow(_CUSP_LADDER)
+        if not self.climb.penalty.pieces and self._look().log_likelihood < height - _LEVEL_GAIN:
+            self.climb = before  # The wide rounding has led away to a lower maximum.
+            done = self._narrow(_CUSP_LADDER[-_LAST_STAGES:])
         self._refuse_needle()
         self._round(_CUSP_LADDER[2], expected=True)  # For the standard errors.
         return done
 
+    def _narrow(self, widths: tuple[float, ...]) -> bool:
+        stages = []
+        for width in widths:
+            self._round(width, expected=False)
+            stages.append(self._run(tune=False))
+        return any(stages[-_LAST_STAGES:])
+
     def _refuse_needle(self) -> None:
         """If even the narrowest rounding takes much off the peak, only the rounding has kept the likelihood finite."""
-        found, family = self._look(), self._likelihood.family
+        found, family, law = self._look(), self._likelihood.family, self._likelihood.law
         lowest = [np.array([low]) for low, _ in found.ranges.values()]
-        exact, rounded = (own.log_density(lowest[0], *lowest) for own in (family, family.rounded(_CUSP_LADDER[-1])))
+        exact, rounded = (own.log_density(lowest[0], *lowest) for own in (law, law.rounded(_CUSP_LADDER[-1])))
         if exact - rounded > _NEEDLE and list(family.parameters)[-1] in self._likelihood.free:
             self._look(spike=0)
 
@@ -175,11 +217,14 @@ class Search:
     def _look_for_edge(self) -> Survey:
         found = self._look()
         if found.at_edge and self.climb.penalty.pieces:
-            raise EdgeError(self._likelihood, found.at_edge)
+            raise EdgeError(self._likelihood, found)
         return found
 
     def _look(self, spike: float = SPIKE) -> Survey:
         found = survey(self._design, self._likelihood, self.climb.theta)
+        if not np.isfinite(found.log_likelihood) and self.climb.last_step is not None:  # It crossed an edge.
+            self.climb.last_step = None
+            return self._look(spike)
         if found.peak > spike:
             raise unbounded(self._row_number(found.peak_row))
         return found

@@ -1,10 +1,12 @@
-"""Starting values: least squares for mu, then the family's own suggestions from what is left."""
+"""Starting values: least squares for mu, then the family's own guesses from what is left."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from lssfit.families.domains import REALS
+from lssfit.families.law import Start
 from lssfit.fitting.design import Design
 from lssfit.fitting.likelihood import Likelihood
 from lssfit.fitting.objective import Objective
@@ -12,49 +14,68 @@ from lssfit.numerics.arrays import Floats, Number
 from lssfit.numerics.jets import Jet
 
 
-def starts(design: Design, likelihood: Likelihood) -> Iterator[Floats]:
-    """The best guess first. The next, with a constant mu, serves where a link lets the first leave the range."""
-    family = likelihood.family
-    if "mu" in likelihood.fixed:
-        yield _completed(design, likelihood, np.zeros(design.size), np.full(design.rows, likelihood.fixed["mu"]))
-        return
-    parameter = family.parameters["mu"]
-    rough = family.rough_mu(likelihood.y, likelihood.average)
-    own = Design(design.predictors[:1], design.rows)
+def starts(design: Design, likelihood: Likelihood) -> list[Floats]:
+    """The likeliest first. Only if none of them is valid, as a link can bring about, those with a constant mu."""
+    objective = Objective(design, likelihood)
     for constant in (False, True):
-        target = parameter.link.apply(np.full(design.rows, likelihood.average(rough)) if constant else rough)
-        if not np.isfinite(target).all():
-            continue
-        fitted = _least_squares(own, target, likelihood.weights)
-        theta = np.zeros(design.size)
-        for piece in own.pieces:
-            theta[(design.piece_of(0, piece.smooth) if piece.smooth else design.linear(0)).own] = fitted[piece.own]
-        yield _completed(design, likelihood, theta, parameter.at(own.predict(fitted)[0]))
+        guesses = _guesses(design, likelihood, constant=constant)
+        values = np.array([objective.value(theta) for theta in guesses])
+        if valid := [guesses[k] for k in np.argsort(-values, kind="stable") if values[k] > -np.inf]:
+            return valid
+    return []
 
 
 def predictor_units(design: Design, likelihood: Likelihood, start: Floats) -> Floats:
     """For each predictor, a change in it that is large but not absurd: 1, unless its link has units."""
     units = np.ones(len(likelihood.free))
     for k, name in enumerate(likelihood.free):
-        link = likelihood.family.parameters[name].link
-        if not link.has_units:
+        parameter = likelihood.family.parameters[name]
+        if not parameter.link.has_units:
             continue
         size = float(np.linalg.norm(start[design.linear(k).own]))
         if name == "mu":
-            rough = link.apply(likelihood.family.rough_mu(likelihood.y, likelihood.average))
+            rough = parameter.link.apply(likelihood.rough_mu)
             size = float(np.std(rough[np.isfinite(rough)])) or size
+        elif parameter.domain is REALS:  # A shape, which may have to run far on this scale to reach a limit.
+            size = max(size, 1, *(abs(limit.reached) for limit in parameter.limits))
         units[k] = size or 1
     return units
 
 
-def _completed(design: Design, likelihood: Likelihood, theta: Floats, mu: Floats) -> Floats:
-    family = likelihood.family
-    values = dict(zip(list(family.parameters)[1:], family.start(likelihood.y, mu, likelihood.average), strict=True))
+def _guesses(design: Design, likelihood: Likelihood, *, constant: bool) -> list[Floats]:
+    law, y, average = likelihood.law, likelihood.observed.for_starts, likelihood.average
+    if "mu" in likelihood.fixed:
+        guesses = law.starts(y, np.full(design.rows, likelihood.fixed["mu"]), average)
+        return [_completed(design, likelihood, np.zeros(design.size), guess) for guess in guesses]
+    parameter, own = likelihood.family.parameters["mu"], Design(design.predictors[:1], design.rows)
+    target = parameter.link.apply(
+        np.full(design.rows, average(likelihood.rough_mu)) if constant else likelihood.rough_mu
+    )
+    if not np.isfinite(target).all():
+        return []
+    rough = _least_squares(own, target, likelihood.weights)
+    eta, thetas = own.predict(rough)[0], []
+    for guess in law.starts(y, parameter.at(eta), average):
+        change = parameter.link.apply(guess[0]) - eta
+        if len(own.pieces) > 1 and np.ptp(change) > 1e-9 * np.ptp(eta):
+            fitted = _least_squares(own, eta + change, likelihood.weights)
+        else:
+            fitted = rough.copy()
+            fitted[own.linear(0).own] += own.predictors[0].linear.columns @ change / design.rows
+        theta = np.zeros(design.size)
+        for piece in own.pieces:
+            theta[(design.piece_of(0, piece.smooth) if piece.smooth else design.linear(0)).own] = fitted[piece.own]
+        thetas.append(_completed(design, likelihood, theta, guess))
+    return thetas
+
+
+def _completed(design: Design, likelihood: Likelihood, theta: Floats, guess: Start) -> Floats:
+    values = dict(zip(likelihood.family.parameters, guess, strict=True))
     for k, name in enumerate(likelihood.free):
-        if name in values:
-            link = family.parameters[name].link
-            eta = link.apply(np.float64(values[name]))
-            if not np.isfinite(eta) and values[name] == 0 and name != "sigma":  # Such as nu = 0 under a log link.
+        if name != "mu":
+            link, value = likelihood.family.parameters[name].link, np.asarray(values[name], dtype=float)
+            eta = link.apply(value)
+            if not np.isfinite(eta).all() and name != "sigma":  # Such as nu = 0 under a log link.
                 eta = link.apply(0.5)
             theta[design.linear(k).own] = _projection(design, k, np.full(design.rows, eta))
     return theta

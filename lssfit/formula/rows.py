@@ -50,12 +50,12 @@ class Rows:
         """The values of an arithmetic expression; NaN where a cell is missing or the row is rejected."""
         if expression not in self._numbers:
             node = parse_expression(expression)
-            values = np.asarray(calculate(node, self._column))
+            values = np.asarray(calculate(node, self.column))
             finite = np.abs(values) <= LARGEST_VALUE
             if not finite.all():
                 unusable = ~finite
                 for name in column_names(node):
-                    missing = np.isnan(self._column(name))
+                    missing = np.isnan(self.column(name))
                     unusable &= ~missing
                     if required:
                         self.require(name, missing)
@@ -80,7 +80,8 @@ class Rows:
     def require(self, name: str, missing: Mask) -> None:
         self.reject(missing, "missing_value", lambda _: f"has no value for {quoted(name)}, which the model needs.")
 
-    def _column(self, name: str) -> Floats:
+    def column(self, name: str) -> Floats:
+        """As numbers, with any infinities."""
         column = self.table.columns[name]
         if isinstance(column, Numeric):
             return column.values

@@ -2,22 +2,32 @@
 
 import numpy as np
 
+from lssfit.fitting.observed import Observed
 from lssfit.formula.rows import Rows
-from lssfit.model.distribution import Distribution, Member
+from lssfit.model.distribution import Distribution
 from lssfit.model.population import Population
 from lssfit.model.predictions import SCALARS
 from lssfit.numerics.arrays import Floats, Indices
 from lssfit.numerics.special import LOG_2, normal_score
+from lssfit.numerics.tails import cdf_of, log_between
 from lssfit.progress import Report
 
 _FAR_SCORE = 5.0
 _FURTHEST = 300.0
-_AT_AND_BEFORE = np.array([0.0, 1.0])
 
 
 class Answers:
-    def __init__(self, population: Population, y: Floats, probabilities: Floats, thresholds: Floats) -> None:
-        self._population, self._y = population, y
+    def __init__(
+        self,
+        population: Population,
+        y: Floats,
+        observed: Observed,
+        probabilities: Floats,
+        thresholds: Floats,
+        classes: int,
+    ) -> None:
+        self._population, self._recorded, self._observed = population, y, observed
+        self.class_probabilities = np.full((y.size, classes), np.nan)
         self.probabilities, self.thresholds = probabilities, thresholds
         self.scalars = np.full((y.size, len(SCALARS)), np.nan)
         self.quantiles = np.full((y.size, probabilities.size), np.nan)
@@ -30,13 +40,13 @@ class Answers:
             usable, mixed = np.ones(rows.count, dtype=bool), population.sds.any(axis=0)
             usable[list(rows.errors)] = False
             if (plain := (usable & ~mixed).nonzero()[0]).size:
-                self._describe(plain, Member(population.family, list(population.theta[:, plain, None])))
+                self._describe(plain, population.single(plain))
             if (unknown := (usable & mixed).nonzero()[0]).size:
                 self._integrate(unknown, rows, report)
         elif rows.count:
-            self._describe(slice(None), Member(population.family, list(population.theta[:, :, None])))
+            self._describe(slice(None), population.single(slice(None)))
         rows.reject(
-            ~(np.isfinite(self.scalars[:, -1]) | np.isnan(self._y)),
+            ~(np.isfinite(self.scalars[:, -1]) | np.isnan(self._observed.y)),
             "impossible_response",
             lambda _: (
                 "has a response too far outside the model's distribution to score. Check its value and its units."
@@ -45,7 +55,7 @@ class Answers:
         rows.warn(
             ~np.isfinite(self.scalars[:, 1]),
             "no_moment",
-            "The upper tail is so heavy here that the sd does not exist, nor the mean if it is null. Use quantiles.",
+            "A tail is so heavy here that the sd does not exist, nor the mean if it is null. Use quantiles.",
         )
 
     def _integrate(self, unknown: Indices, rows: Rows, report: Report) -> None:
@@ -77,26 +87,30 @@ class Answers:
         if self.probabilities.size:
             self.quantiles[part] = distribution.quantile(self.probabilities)
         if self.thresholds.size:
-            self.cdf_at[part] = _probability(*distribution.log_tails(self.thresholds))
+            self.cdf_at[part] = cdf_of(*distribution.log_tails(self.thresholds))
+        if classes := self.class_probabilities.shape[1]:
+            self.class_probabilities[part] = np.exp(distribution.log_density(np.arange(1.0, classes + 1)[None]))
         self._place(part, distribution)
 
     def _place(self, part: Indices | slice, distribution: Distribution) -> None:
         """Where each row's own response lies in its distribution."""
-        y, support = self._y[part, None], self._population.family.support
+        seen, support = self._observed, self._population.law.support
+        y = seen.y[part, None]
         absent = np.isnan(y)
         if gaps := np.count_nonzero(absent):
             if gaps == y.size:
                 return
-            y = np.where(absent, support.to_line.inverse(0.0), y)
-        log_density = distribution.log_density(y)
-        lower, upper = distribution.log_tails(y - _AT_AND_BEFORE if support.whole else y)
-        cdf = _probability(lower[:, :1], upper[:, :1])
-        if support.whole:  # The middle of the cdf's step.
-            half = log_density - LOG_2
-            lower, upper = np.logaddexp(lower[:, 1:], half), np.logaddexp(upper[:, :1], half)
+            y = np.where(absent, support.some_value, y)
+        log_density, (lower, upper) = distribution.log_density(y), distribution.log_tails(y)
+        cdf, stepped = cdf_of(lower, upper), support.has_mass(y) if support.atoms else support.whole
+        if seen.lower is not None and seen.upper is not None:
+            coarse = ~np.isnan(seen.lower[part, None])
+            ends = (seen.lower, seen.upper, self._recorded)
+            start, end, at = (distribution.log_tails(np.where(coarse, own[part, None], y)) for own in ends)
+            log_density = np.where(coarse, log_between(start, end), log_density)
+            (lower, upper), cdf, stepped = end, cdf_of(*at), coarse | support.has_mass(y)
+        if np.any(stepped):  # The middle of the cdf's step.
+            half = np.where(stepped, log_density - LOG_2, -np.inf)
+            lower, upper = lower + np.log1p(-np.exp(half - lower)), np.logaddexp(upper, half)
         placed = np.concatenate([log_density, cdf, normal_score(lower, upper)], axis=1)
         self.scalars[part, 2:] = np.where(absent, np.nan, placed) if gaps else placed
-
-
-def _probability(lower: Floats, upper: Floats) -> Floats:
-    return np.where(lower < upper, np.exp(lower), -np.expm1(upper))

@@ -21,9 +21,11 @@ class Columns:
     predictor: Predictor
 
 
-def build_columns(formulas: dict[str, Formula], rows: Rows, most_columns: int) -> dict[str, Columns]:
+Built = dict[Formula, Columns]
+
+
+def build_columns(formulas: dict[str, Formula], rows: Rows, most_columns: int, built: Built) -> dict[str, Columns]:
     """Parameters with the same formula, or the same smooth, share its arrays."""
-    built: dict[Formula, Columns] = {}
     smooths: dict[str, Penalised] = {}
     for parameter, formula in formulas.items():
         if formula in built:

@@ -1,4 +1,4 @@
-"""The predictive distribution of some rows: a member of the family, or a mixture of members.
+"""The predictive distribution of some rows: a single law, or a mixture of laws.
 
 Arguments and results have a row for each of the rows and a column for each point asked about.
 """
@@ -8,7 +8,8 @@ from typing import Protocol
 
 import numpy as np
 
-from lssfit.families.base import Family, Moments, invert
+from lssfit.families.inversion import invert
+from lssfit.families.law import Law, Moments
 from lssfit.numerics.arrays import Floats, Indices, spread
 from lssfit.numerics.tails import Tails
 
@@ -24,52 +25,54 @@ class Distribution(Protocol):
 
 
 @dataclass(frozen=True)
-class Member:
-    family: Family
+class Single:
+    law: Law
     theta: list[Floats]  # each (rows, 1)
 
     def log_density(self, y: Floats) -> Floats:
-        return self.family.log_density(y, *self.theta)
+        return self.law.log_density(y, *self.theta)
 
     def log_tails(self, y: Floats) -> Tails:
-        return self.family.tails_anywhere(y, *self.theta)
+        return self.law.tails_anywhere(y, *self.theta)
 
     def quantile(self, p: Floats) -> Floats:
-        return self.family.quantile(p, *self.theta)
+        return self.law.quantile(p, *self.theta)
 
     def moments(self) -> Moments:
-        return self.family.moments(*self.theta)
+        return self.law.moments(*self.theta)
 
 
 @dataclass(frozen=True)
 class Mixture:
-    family: Family
+    law: Law
     theta: list[Floats]  # each (rows, 1, components)
     log_weights: Floats  # (rows, 1, components)
 
     def log_density(self, y: Floats) -> Floats:
-        return self._log_average(self.family.log_density(y[..., None], *self.theta))
+        return self._log_average(self.law.log_density(y[..., None], *self.theta))
 
     def log_tails(self, y: Floats) -> Tails:
-        lower, upper = self.family.tails_anywhere(y[..., None], *self.theta)
+        lower, upper = self.law.tails_anywhere(y[..., None], *self.theta)
         return self._log_average(lower), self._log_average(upper)
 
     def quantile(self, p: Floats) -> Floats:
         heaviest = self.log_weights.argmax(axis=-1, keepdims=True)
         typical = [np.take_along_axis(values, heaviest, axis=-1)[..., 0] for values in self.theta]
-        low, middle, high = np.split(self.family.quantile(np.array([[0.16, 0.5, 0.84]]), *typical), 3, axis=1)
-        arrays = spread(p, middle, high - low + self.family.support.whole)
+        low, middle, high = np.split(self.law.quantile(np.array([[0.16, 0.5, 0.84]]), *typical), 3, axis=1)
+        arrays = spread(p, middle, high - low + self.law.support.whole)
 
         def log_tails(y: Floats, which: Indices) -> Tails:
             rows = which // p.shape[1]
-            own = Mixture(self.family, [values[rows] for values in self.theta], self.log_weights[rows])
+            own = Mixture(self.law, [values[rows] for values in self.theta], self.log_weights[rows])
             lower, upper = own.log_tails(y[:, None])
             return lower[:, 0], upper[:, 0]
 
-        return invert(self.family.support, log_tails, *(values.ravel() for values in arrays)).reshape(arrays[0].shape)
+        return invert(
+            self.law.support, self.law.support.to_line, log_tails, *(values.ravel() for values in arrays)
+        ).reshape(arrays[0].shape)
 
     def moments(self) -> Moments:
-        means, variances = self.family.moments(*self.theta)
+        means, variances = self.law.moments(*self.theta)
         mean = self._average(means)
         return mean, self._average(variances + (means - mean[..., None]) ** 2)
 

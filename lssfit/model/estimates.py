@@ -113,7 +113,8 @@ class Estimates:
         variances = ((transform @ self._linear_covariance(k)) * transform).sum(axis=1)
         if flat:
             variances[((transform @ flat.covariance) * transform).sum(axis=1) > variances / 2] = np.nan
-        if self.maximum.survey.at_edge:  # An estimate that rests on an edge is nothing like normal.
+        # An estimate that rests on an edge, or runs along a ridge, is nothing like normal.
+        if self.maximum.survey.at_edge or self.likelihood.free[k] in self.maximum.drift:
             variances[:] = np.nan
         errors = np.sqrt(variances)
         p_values = 2 * special.stdtr(residual_df, -np.abs(estimates / errors))
@@ -140,18 +141,20 @@ class Estimates:
 
     def _limit_warning(self, name: str, flat: Flatness | None) -> Notice | None:
         parameter, survey = self.likelihood.family.parameters[name], self.maximum.survey
-        if not flat and name not in survey.at_limit:
+        if not flat and name not in survey.at_limit and name not in self.maximum.drift:
             return None
-        limit, domain = parameter.limit, parameter.domain
-        upward = limit.upward if limit and name in survey.at_limit else bool(flat and flat.drift > 0)
-        if name not in survey.at_limit and flat and abs(flat.drift) < 3:
+        domain, reached = parameter.domain, survey.at_limit.get(name)
+        upward = reached.upward if reached else self.maximum.drift.get(name, bool(flat and flat.drift > 0))
+        limit = next((own for own in parameter.limits if own.upward == upward), None)
+        if not reached and name not in self.maximum.drift and flat and abs(flat.drift) < 3:
             message = f"The likelihood is level along {name}, so the data do not determine it. Use fewer terms."
             return Notice(code="parameter_undetermined", message=message)
         end = f"{domain.upper if upward else domain.lower:g}".replace("inf", "infinity")
-        everywhere = limit and all(map(limit.is_reached, survey.ranges[name]))
-        where = "" if everywhere or (flat and flat.rows == self.design.rows) else " in some rows"
+        everywhere = limit and all(limit.is_reached(name, survey.ranges))
+        constant = self.design.predictors[self.likelihood.free.index(name)].constant
+        where = "" if constant or everywhere or (flat and flat.rows == self.design.rows) else " in some rows"
         message = f"The likelihood levels off as {name} runs to {end}{where}."
-        if limit and limit.upward == upward:
+        if limit and limit.meaning:
             message += f" In that limit {self.likelihood.family.name} is {limit.meaning}."
         return Notice(code="parameter_at_limit", message=message)
 

@@ -3,13 +3,13 @@
 import numpy as np
 
 from lssfit.errors import DataError, FitError, quoted
-from lssfit.families.domains import REALS
 from lssfit.families.links import IDENTITY
+from lssfit.families.restricted import Truncated
 from lssfit.fitting.design import Design
 from lssfit.fitting.likelihood import Likelihood
 from lssfit.fitting.maximise import maximise
 from lssfit.formula.syntax import label
-from lssfit.model.columns import Columns, build_columns
+from lssfit.model.columns import Built, Columns, build_columns
 from lssfit.model.estimates import Estimates
 from lssfit.model.plan import Plan
 from lssfit.model.sample import Sample, select_rows
@@ -20,22 +20,24 @@ from lssfit.tables.table import Table
 from lssfit.version import VERSION
 
 
-def fit_plan(plan: Plan, table: Table, report: Report = unreported) -> StoredModel:
-    """`table` needs only the plan's columns."""
+def fit_plan(plan: Plan, table: Table, report: Report = unreported, built: Built | None = None) -> StoredModel:
+    """`table` needs only the plan's columns. Fits to the same rows can share their columns through `built`."""
     # The solver tries points that overflow, and turns back from them.
     with np.errstate(all="ignore"), one_blas_thread():
         sample = select_rows(plan, table)
-        columns = build_columns(plan.formulas, sample.rows, plan.limits.max_formula_columns)
+        columns = build_columns(
+            plan.formulas, sample.rows, plan.limits.max_formula_columns, {} if built is None else built
+        )
         _check_enough_data(plan, sample, columns)
-        origin = _origin(plan, sample, columns)
-        likelihood = Likelihood(plan.family, sample.y - origin, sample.weights, plan.spec.fixed, origin)
+        likelihood = _likelihood(plan, sample, columns)
         design = Design([own.predictor for own in columns.values()], sample.rows.count, plan.limits.max_coefficients)
         maximum = maximise(design, likelihood, sample.rows.number, report)
         estimates = Estimates(sample, likelihood, list(columns.values()), design, maximum)
         return StoredModel(
             engine_version=VERSION,
             spec=plan.spec,
-            response=plan.response.text,
+            response=plan.response.node.text,
+            classes=sample.response.classes,
             covariates=plan.covariates,
             predictors=estimates.predictors(),
             covariance=estimates.covariance(),
@@ -52,18 +54,21 @@ def _check_enough_data(plan: Plan, sample: Sample, columns: dict[str, Columns]) 
         raise DataError(
             "invalid_term", "The model has no fixed coefficient to estimate. Give a parameter an intercept."
         )
-    if plan.family.support.whole and "mu" in columns and not sample.y.any():
-        detail = f"{quoted(label(plan.response))} is 0 in every row used, so mu would be 0 and there is nothing to fit."
-        raise DataError("all_zero", detail)
-    if not plan.family.support.whole and "sigma" in columns and np.ptp(sample.y) == 0:
-        raise FitError(
-            "unbounded_likelihood",
-            f"The likelihood is unbounded: {quoted(label(plan.response))} is {sample.y[0]:.10g} in every row used,"
-            " so sigma would be 0.",
-        )
+    y, name, support = sample.observed.y, quoted(label(plan.response.node)), plan.family.support
+    if not sample.observed.exact.all() or np.ptp(y):
+        return
+    if support.has_mass(y[0]) and "mu" in columns and not y[0]:
+        raise DataError("all_zero", f"{name} is 0 in every row used, so mu would be 0 and there is nothing to fit.")
+    if not support.has_mass(y[0]) and "sigma" in columns:
+        detail = f"The likelihood is unbounded: {name} is {y[0]:.10g} in every row used, so sigma would be 0."
+        raise FitError("unbounded_likelihood", detail)
 
 
-def _origin(plan: Plan, sample: Sample, columns: dict[str, Columns]) -> float:
+def _likelihood(plan: Plan, sample: Sample, columns: dict[str, Columns]) -> Likelihood:
     """Centres the response where mu is a pure location, so that a response far from 0 costs no digits."""
-    shiftable = plan.family.support is REALS and plan.family.parameters["mu"].link is IDENTITY
-    return float(sample.y.mean()) if shiftable and "mu" in columns and columns["mu"].layout.intercept else 0.0
+    family, law = plan.family, plan.response.law
+    shiftable = family.law.shifts_with_mu and family.parameters["mu"].link is IDENTITY
+    centred = shiftable and "mu" in columns and columns["mu"].layout.intercept
+    origin = float(sample.observed.y.mean()) if centred else 0.0
+    ends = (law.ends[0] - origin, law.ends[1] - origin) if isinstance(law, Truncated) else None
+    return Likelihood(family, sample.observed.shifted(origin), sample.weights, plan.spec.fixed, ends, origin)

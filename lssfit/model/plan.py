@@ -1,29 +1,37 @@
 """Everything that can be checked and settled from a spec and the columns' names and types, without the rows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from lssfit.errors import SpecError, quoted, suggestion
-from lssfit.families import find_family
-from lssfit.families.base import Family
-from lssfit.families.links import LINKS
+from lssfit.errors import SpecError, quoted
+from lssfit.families.binomial import Multinomial
+from lssfit.families.family import Family
 from lssfit.formula.arithmetic import check_arithmetic
 from lssfit.formula.parser import parse_formula
 from lssfit.formula.syntax import Name, Node, column_names
 from lssfit.formula.terms import expand
 from lssfit.formula.variables import Formula, Variable, check_columns, resolve
 from lssfit.limits import DEFAULT_LIMITS, Limits
+from lssfit.model.choices import check_response, linked_family, with_default_constants
+from lssfit.model.response import Response
 from lssfit.model.spec import ModelSpec
 from lssfit.tables.table import ColumnType
 
 
 @dataclass(frozen=True)
 class Plan:
-    spec: ModelSpec
-    family: Family  # with the links in use
-    response: Node
+    response: Response
     formulas: dict[str, Formula]  # for each parameter that is not fixed
     limits: Limits
+    also_complete: tuple[str, ...] = ()  # Further columns in which a row must have values to be used.
+
+    @property
+    def spec(self) -> ModelSpec:
+        return self.response.spec
+
+    @property
+    def family(self) -> Family:
+        return self.response.family
 
     @property
     def variables(self) -> list[Variable]:
@@ -36,12 +44,16 @@ class Plan:
     @property
     def columns(self) -> list[str]:
         """All that the fit reads."""
-        return list(dict.fromkeys(self._besides_covariates + self.covariates))
+        return list(dict.fromkeys([*self.also_complete, *self._besides_covariates, *self.covariates]))
 
     @property
     def numeric_columns(self) -> list[str]:
         calculated = [v.argument for v in self.variables if not (v.categorical and isinstance(v.argument, Name))]
-        return list(dict.fromkeys(self._besides_covariates + _columns_of(calculated)))
+        censoring, classes = self.spec.censoring, isinstance(self.family.law, Multinomial)
+        either = [censoring.left, censoring.right] if censoring else []  # These may be TRUE and FALSE.
+        either += [self.response.node.name] if classes and isinstance(self.response.node, Name) else []
+        others = [name for name in self._besides_covariates if name not in either]
+        return list(dict.fromkeys(others + _columns_of(calculated)))
 
     @property
     def undeclared_factors(self) -> list[str]:
@@ -50,10 +62,11 @@ class Plan:
 
     @property
     def _besides_covariates(self) -> list[str]:
-        return column_names(self.response) + ([] if self.spec.weights is None else [self.spec.weights])
+        return self.response.columns + ([] if self.spec.weights is None else [self.spec.weights])
 
 
 def plan(spec: ModelSpec, types: Mapping[str, ColumnType], limits: Limits = DEFAULT_LIMITS) -> Plan:
+    spec = with_default_constants(spec)
     family = linked_family(spec)
     sides = {name: parse_formula(text, limits) for name, text in spec.formulas.items()}
     response = sides["mu"][0] if "mu" in sides else None
@@ -61,10 +74,13 @@ def plan(spec: ModelSpec, types: Mapping[str, ColumnType], limits: Limits = DEFA
         raise SpecError("no_response", "The formula for mu must name the response, as in 'bmi ~ pb(age)'.")
     check_arithmetic(response)
     check_columns(response, types)
-    if spec.weights is not None:
-        check_columns(Name(spec.weights), types)
+    observed = Response(spec, family, response)
+    check_response(observed)
+    besides = [*observed.side_columns, *([] if spec.weights is None else [spec.weights])]
+    for name in besides:
+        check_columns(Name(name), types)
     outputs = column_names(response)
-    dot = [name for name in types if name not in (*outputs, spec.weights)]
+    dot = [name for name in types if name not in (*outputs, *besides)]
 
     formulas = {}
     for name in family.parameters:
@@ -86,28 +102,7 @@ def plan(spec: ModelSpec, types: Mapping[str, ColumnType], limits: Limits = DEFA
             )
     if not formulas:
         raise SpecError("invalid_parameter", "Every parameter is fixed, so there is nothing to fit.")
-    return Plan(spec, family, response, formulas, limits)
-
-
-def linked_family(spec: ModelSpec) -> Family:
-    family = find_family(spec.family)
-    parameters = dict(family.parameters)
-    for field, given in (("formulas", spec.formulas), ("links", spec.links), ("fixed", spec.fixed)):
-        for name in given:
-            if name not in parameters:
-                detail = (
-                    f"`{field}` names {quoted(name)}, but the parameters of {family.name} are {', '.join(parameters)}."
-                )
-                raise SpecError("unknown_parameter", detail)
-    for name, link in spec.links.items():
-        suitable = parameters[name].domain.links
-        if link not in suitable:
-            raise SpecError("unknown_link", f"{quoted(link)} is not a link for {name}. {suggestion(link, suitable)}")
-        parameters[name] = replace(parameters[name], link=LINKS[link])
-    for name, value in spec.fixed.items():
-        if not (domain := parameters[name].domain).contains(value):
-            raise SpecError("invalid_parameter", f"{name} is fixed at {value:g}, but it takes {domain.description}.")
-    return replace(family, parameters=parameters)
+    return Plan(observed, formulas, limits)
 
 
 def _columns_of(nodes: list[Node]) -> list[str]:

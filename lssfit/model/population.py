@@ -10,8 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lssfit.families.base import Family
-from lssfit.model.distribution import Mixture
+from lssfit.families.family import Family
+from lssfit.families.law import Law
+from lssfit.model.distribution import Mixture, Single
 from lssfit.numerics.arrays import Floats, Indices
 from lssfit.numerics.jets import Jet
 
@@ -25,9 +26,15 @@ _PROBES = np.array([0.05, 0.3, 0.7, 0.95])
 @dataclass(frozen=True)
 class Population:
     family: Family
+    law: Law  # the family's, or that truncated
+    known: list[Floats]  # any trials
     theta: Floats  # (parameters, rows), with the unknown effects at 0
     etas: Floats  # the same on the scale of the links
     sds: Floats  # of the unknown effects; 0 where there is none
+
+    def single(self, rows: Indices | slice) -> Single:
+        """For rows with no unknown effect."""
+        return Single(self.law, [*self.theta[:, rows, None], *(own[rows, None] for own in self.known)])
 
     def mixtures(self, rows: Indices, further: Floats | float = 0) -> Iterator[tuple[Indices, Mixture | None]]:
         """Batches of rows that share a rule. None stands for a rule that would need too many nodes.
@@ -54,7 +61,8 @@ class Population:
         log_weights = np.where(valid, -0.5 * (nodes**2).sum(axis=0), -np.inf)
         log_weights -= np.log(np.exp(log_weights).sum(axis=-1, keepdims=True))
         theta = np.where(valid, theta, self.theta[:, rows, None])
-        return Mixture(self.family, list(theta[:, :, None]), log_weights[:, None])
+        known = [np.broadcast_to(own[rows, None, None], log_weights[:, None].shape) for own in self.known]
+        return Mixture(self.law, [*theta[:, :, None], *known], log_weights[:, None])
 
     def _at(self, rows: Indices, nodes: Floats, vary: int | None = None) -> list[Floats]:
         theta = []
@@ -71,10 +79,11 @@ class Population:
         random = (self.sds > 0).sum(axis=1) > 0
         corners = np.array(list(itertools.product(*[(-2.5, 0, 2.5) if varies else (0,) for varies in random]))).T
         nodes, p = np.repeat(corners, _PROBES.size, axis=1), np.tile(_PROBES, corners.shape[1])
-        y = self.family.quantile(p, *self._at(rows, nodes))
+        law, known = self.family.law, [own[rows, None] for own in self.known]
+        y = self.law.quantile(p, *self._at(rows, nodes), *known)
         sharpness = np.zeros((random.size, rows.size))
         for k in np.flatnonzero(random).tolist():
-            scores = self.family.log_density(y, *self._at(rows, nodes, vary=k)).first[0]
+            scores = law.log_density(y, *self._at(rows, nodes, vary=k), *known).first[0]
             information = (scores**2).reshape(rows.size, -1, _PROBES.size).mean(axis=2)
             sharpness[k] = self.sds[k, rows] * np.sqrt(np.fmax.reduce(information, axis=1))
         return sharpness

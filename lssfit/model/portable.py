@@ -7,6 +7,7 @@ import orjson
 from pydantic import ValidationError
 
 from lssfit.errors import DataError, LssfitError, quoted
+from lssfit.families.binomial import Multinomial
 from lssfit.formula.arithmetic import check_arithmetic
 from lssfit.formula.codings import Factor, Learnt, Levels, NaturalSpline, Polynomial, Ranged
 from lssfit.formula.layout import Layout
@@ -15,7 +16,8 @@ from lssfit.formula.smooths import PSpline
 from lssfit.formula.syntax import column_names
 from lssfit.formula.variables import LARGEST_OPTIONS
 from lssfit.limits import DEFAULT_LIMITS, Limits
-from lssfit.model.plan import linked_family
+from lssfit.model.choices import check_response, linked_family
+from lssfit.model.response import Response
 from lssfit.model.stored import StoredModel, StoredPredictor
 from lssfit.tables.records import invalid_json
 
@@ -56,6 +58,11 @@ def _faults(model: StoredModel, limits: Limits) -> Iterator[str]:
         if len(expression) > 2 * limits.max_formula_characters:  # The stored text has spaces that a formula may lack.
             yield "an expression is longer than a formula may be"
         check_arithmetic(parse_expression(expression))
+    check_response(Response(model.spec, family, parse_expression(model.response)))
+    if (classes := model.classes) and not (
+        family.law == Multinomial(len(classes.levels)) and classes.expression == model.response and _is_sound(classes)
+    ):
+        yield "its classes do not match its family"
     if not {name for own in expressions for name in column_names(parse_expression(own))} <= set(model.covariates):
         yield "a term uses a column that is not among its covariates"
     if len(model.covariates) > limits.max_columns:

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from lssfit.errors import SpecError
+from lssfit.families.binomial import Multinomial
 from lssfit.formula.parser import parse_expression
 from lssfit.formula.rows import Rows
-from lssfit.formula.syntax import column_names
 from lssfit.model.answers import Answers
-from lssfit.model.plan import linked_family
+from lssfit.model.choices import linked_family
 from lssfit.model.population import Population
 from lssfit.model.predictions import Predictions
-from lssfit.model.sample import response_values
+from lssfit.model.response import Response
 from lssfit.model.stored import StoredModel, StoredPredictor
+from lssfit.numerics.arrays import Floats
 from lssfit.numerics.blocks import Banded, Dense
 from lssfit.progress import Report, unreported
 from lssfit.tables.table import Table
@@ -27,8 +28,10 @@ class Scorer:
     def __init__(self, model: StoredModel) -> None:
         self._model = model
         self._family = linked_family(model.spec)
-        self._response = parse_expression(model.response)
-        self.columns = list(dict.fromkeys(model.covariates + column_names(self._response)))
+        self._response = Response(model.spec, self._family, parse_expression(model.response), model.classes)
+        numbered = range(self._family.law.classes if isinstance(self._family.law, Multinomial) else 0)
+        self._classes = model.classes.levels if model.classes else [str(k + 1) for k in numbered]
+        self.columns = list(dict.fromkeys(model.covariates + self._response.columns))
         """What a table to score must have, though its cells may be missing."""
         domains = [parameter.domain for parameter in self._family.parameters.values()]
         self._lower, self._upper = np.array([[[domain.lower], [domain.upper]] for domain in domains]).swapaxes(0, 1)
@@ -53,16 +56,18 @@ class Scorer:
             )
         rows = Rows(table)
         with np.errstate(all="ignore"):
-            population = self._population(rows, extrapolate)
+            y, observed = self._response.observe(rows, required=False)
+            population = self._population(rows, observed.known, extrapolate)
             if quick and population.sds.any():
                 raise SlowRowsError
-            y = response_values(rows, self._response, self._family, required=False)
-            answers = Answers(population, y, np.array([quantiles], dtype=float), np.array([cdf_at], dtype=float))
+            probabilities, thresholds = np.array([quantiles], dtype=float), np.array([cdf_at], dtype=float)
+            answers = Answers(population, y, observed, probabilities, thresholds, len(self._classes))
             answers.fill(rows, report)
         parameters = population.theta.T
         if rows.errors:
             failed = list(rows.errors)
-            parameters[failed] = answers.scalars[failed] = answers.quantiles[failed] = answers.cdf_at[failed] = np.nan
+            for values in (parameters, answers.scalars, answers.quantiles, answers.cdf_at, answers.class_probabilities):
+                values[failed] = np.nan
         return Predictions(
             list(self._family.parameters),
             answers.probabilities[0],
@@ -71,11 +76,13 @@ class Scorer:
             answers.scalars,
             answers.quantiles,
             answers.cdf_at,
+            self._classes,
+            answers.class_probabilities,
             rows.errors,
             {row: notices for row, notices in rows.warnings.items() if row not in rows.errors},
         )
 
-    def _population(self, rows: Rows, extrapolate: bool) -> Population:
+    def _population(self, rows: Rows, known: list[Floats], extrapolate: bool) -> Population:
         theta, etas, variances = np.zeros((3, len(self._family.parameters), rows.count))
         blocks: dict[int, tuple[Dense, list[Banded]]] = {}
         for k, (name, parameter) in enumerate(self._family.parameters.items()):
@@ -104,7 +111,7 @@ class Scorer:
                     f"has covariates so far from the data that {names[valid[:, row].argmin()]} is out of range."
                 ),
             )
-        return Population(self._family, theta, etas, np.sqrt(variances))
+        return Population(self._family, self._response.law, known, theta, etas, np.sqrt(variances))
 
 
 def _blocks(predictor: StoredPredictor, rows: Rows, extrapolate: bool) -> tuple[Dense, list[Banded]]:

@@ -27,6 +27,8 @@ class Predictions:
     scalars: Floats  # (rows, SCALARS)
     quantiles: Floats  # (rows, probabilities)
     cdf_at: Floats  # (rows, thresholds)
+    classes: list[str]  # of a multinomial response
+    class_probabilities: Floats  # (rows, classes)
     errors: dict[int, DataError]
     warnings: dict[int, list[Notice]]
 
@@ -35,7 +37,8 @@ class Predictions:
 
         names = [*self.parameter_names, *SCALARS]
         names += [f"q{p!r}" for p in self.probabilities.tolist()] + [f"cdf_at_{t:.15g}" for t in self.thresholds]
-        values = np.hstack([self.parameters, self.scalars, self.quantiles, self.cdf_at])
+        names += [f"p[{name}]" for name in self.classes]
+        values = np.hstack([self.parameters, self.scalars, self.quantiles, self.cdf_at, self.class_probabilities])
         frame = pd.DataFrame(np.where(np.isfinite(values), values, np.nan), columns=names, index=index)
         warnings, errors = np.full((2, len(frame)), None)
         warnings[list(self.warnings)] = [" ".join(notice.message for notice in own) for own in self.warnings.values()]

@@ -1,14 +1,17 @@
 """The rows that a fit uses, checked against the model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from lssfit.errors import DataError, Notice, listed, quoted
-from lssfit.families.base import Family
+from lssfit.families.binomial import Multinomial
+from lssfit.fitting.observed import Observed
+from lssfit.formula.codings import Levels
 from lssfit.formula.rows import Rows, TrainingRows
-from lssfit.formula.syntax import Name, Node, label
+from lssfit.formula.syntax import Name
 from lssfit.model.plan import Plan
+from lssfit.model.response import Response
 from lssfit.numerics.arrays import Floats, Mask
 from lssfit.tables.doubts import doubt
 from lssfit.tables.table import Numeric, Table, Text
@@ -17,7 +20,8 @@ from lssfit.tables.table import Numeric, Table, Text
 @dataclass(frozen=True)
 class Sample:
     rows: TrainingRows
-    y: Floats
+    response: Response
+    observed: Observed
     weights: Floats | None
     dropped: int
     warnings: list[Notice]
@@ -37,6 +41,8 @@ def select_rows(plan: Plan, table: Table) -> Sample:
     warnings, unused = [], incomplete
     if gaps:
         message = f"{incomplete.sum():,} of {table.rows:,} rows were left out for missing values: {counts}."
+        if plan.spec.censoring and plan.spec.censoring.upper in gaps:
+            message += " An interval with no upper end needs Inf there, or a 1 in a `right` column."
         warnings.append(Notice(code="rows_dropped", message=message))
     if plan.spec.weights is not None:
         unused = incomplete | (_weights(plan.spec.weights, table) == 0)
@@ -49,26 +55,25 @@ def select_rows(plan: Plan, table: Table) -> Sample:
         kept = np.flatnonzero(~unused)
         rows = TrainingRows(Table(kept.size, {name: table.columns[name].take(kept) for name in plan.columns}), kept)
         warnings += _emptied_levels(plan, table, unused)
-    y = response_values(rows, plan.response, plan.family)
+    response = _with_classes(plan.response, rows)
     weights = None if plan.spec.weights is None else rows.numbers(Name(plan.spec.weights).text)
-    return Sample(rows, y, weights, int(unused.sum()), warnings)
+    return Sample(rows, response, response.observe(rows)[1], weights, int(unused.sum()), warnings)
 
 
-def response_values(rows: Rows, response: Node, family: Family, *, required: bool = True) -> Floats:
-    """The response on the model's scale; NaN where it is missing or the row is rejected."""
-    y = rows.numbers(response.text, required=required)
-    inside = family.support.contains(y)
-    if inside.all():
-        return y
-    rows.reject(
-        ~inside & ~np.isnan(y),
-        "outside_support",
-        lambda row: (
-            f"has {y[row]:.10g} for {quoted(label(response))}, but {family.name} takes only"
-            f" {family.support.description}. Correct the value, or choose a family that allows it."
-        ),
-    )
-    return np.where(inside, y, np.nan)
+def _with_classes(response: Response, rows: Rows) -> Response:
+    law, node = response.family.law, response.node
+    if not (
+        isinstance(law, Multinomial) and isinstance(node, Name) and isinstance(rows.table.columns[node.name], Text)
+    ):
+        return response
+    levels = Levels.present(rows, node.text)
+    if len(levels) != law.classes:
+        detail = (
+            f"{response.family.name} takes {law.classes} classes, and {quoted(node.name)} has {len(levels)}:"
+            f" {listed([quoted(level) for level in levels])}. There are MN3, MN4 and MN5, and BI for 0 and 1."
+        )
+        raise DataError("outside_support", detail)
+    return replace(response, classes=Levels(label=node.name, expression=node.text, levels=levels))
 
 
 def _check_types(plan: Plan, table: Table) -> None:

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from lssfit.errors import Plain
+from lssfit.formula.codings import Levels
 from lssfit.formula.layout import Layout
 from lssfit.model.spec import ModelSpec
 from lssfit.model.summary import Summary
@@ -53,6 +54,9 @@ class StoredModel(Plain):
 
     spec: ModelSpec
     response: str
+    classes: Levels | None = None
+    """Of a multinomial response that is text."""
+
     covariates: list[str]
     predictors: dict[str, StoredPredictor]
     """For each parameter that is not fixed."""

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from lssfit.numerics.arrays import Mask, Number
+from lssfit.numerics.arrays import Indices, Mask, Number
 
 Key = TypeVar("Key")
 Expansion = tuple[Number, Number, Number]
@@ -55,8 +55,15 @@ class Jet:
             full[mask] = part
             return full
 
-        first = {key: scatter(partial) for key, partial in self.first.items()}
-        return Jet(scatter(self.value), first, {key: scatter(partial) for key, partial in self.second.items()})
+        return self._mapped(scatter)
+
+    def __getitem__(self, rows: Mask | Indices) -> Jet:
+        shape = np.shape(self.value)
+        return self._mapped(lambda part: np.broadcast_to(part, shape)[rows] if np.ndim(part) else part)
+
+    def _mapped(self, change: Callable[[Number], Number]) -> Jet:
+        first = {key: change(partial) for key, partial in self.first.items()}
+        return Jet(change(self.value), first, {key: change(partial) for key, partial in self.second.items()})
 
     def __add__(self, other: Number) -> Jet:
         if not isinstance(other, Jet):
@@ -133,6 +140,17 @@ class Jet:
         slope = 1 / (1 + self.value**2)
         return self.chain(np.arctan(self.value), slope, -2 * self.value * slope**2)
 
+    def arcsinh(self) -> Jet:
+        slope = 1 / np.hypot(1, self.value)
+        return self.chain(np.arcsinh(self.value), slope, -self.value * slope**3)
+
+    def sinh(self) -> Jet:
+        value = np.sinh(self.value)
+        return self.chain(value, np.cosh(self.value), value)
+
+    def absolute(self) -> Jet:
+        return self * np.where(self.value < 0, -1.0, 1.0)
+
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Number, **options: Any) -> Jet:
         if method != "__call__" or options or ufunc not in _UFUNCS:
             return NotImplemented
@@ -152,12 +170,44 @@ _UFUNCS: dict[np.ufunc, tuple[Callable[..., Jet], ...]] = {
     np.log: (Jet.log,),
     np.log1p: (Jet.log1p,),
     np.arctan: (Jet.arctan,),
+    np.arcsinh: (Jet.arcsinh,),
+    np.sinh: (Jet.sinh,),
+    np.absolute: (Jet.absolute,),
     np.sqrt: (lambda jet: jet**0.5,),
 }
 
 
 def value_of(number: Number) -> Number:
     return number.value if isinstance(number, Jet) else number
+
+
+def picked(number: Number, rows: Mask | Indices | slice) -> Number:
+    """The value in some rows. One that is the same in all rows stays a scalar."""
+    return number[rows] if np.ndim(value_of(number)) else number
+
+
+def where(condition: Number, a: Number, b: Number) -> Number:
+    """`np.where` for jets too. Whatever the other branch holds, NaN included, has no effect."""
+    if not (isinstance(a, Jet) or isinstance(b, Jet)):
+        return np.where(condition, a, b)
+    a, b = (own if isinstance(own, Jet) else Jet(own, {}, {}) for own in (a, b))
+
+    def chosen(left: dict[Key, Number], right: dict[Key, Number]) -> dict[Key, Number]:
+        return {key: np.where(condition, left.get(key, 0.0), right.get(key, 0.0)) for key in left | right}
+
+    return Jet(np.where(condition, a.value, b.value), chosen(a.first, b.first), chosen(a.second, b.second))
+
+
+def assembled(mask: Mask, inside: Callable[[Mask], Number], outside: Callable[[Mask], Number]) -> Number:
+    """Like `where`, but each branch is worked out for its own rows alone."""
+    if mask.all() or not mask.any():
+        return (inside if mask.any() else outside)(np.full(mask.size, True))
+    own, others = inside(mask), outside(~mask)
+    if isinstance(own, Jet):
+        return own.scattered(mask) + others.scattered(~mask)
+    values = np.empty(mask.size)
+    values[mask], values[~mask] = own, others
+    return values
 
 
 def elementary(expand: Callable[[Number], Expansion]) -> Callable[[Number], Number]:
@@ -182,6 +232,14 @@ def compose(outer: Jet, arguments: Sequence[Number]) -> Jet:
             if isinstance(earlier, Jet):
                 _add_products(result.second, _scaled(earlier.first, outer.second[j, i]), argument.first)
     return result
+
+
+def compose_pair(parts: Sequence[Number], a: Number, b: Number) -> Number:
+    """f(a, b), given f and its partials in the order a, b, aa, ab, bb."""
+    if not (isinstance(a, Jet) or isinstance(b, Jet)):
+        return parts[0]
+    second = {(0, 0): parts[3], (0, 1): parts[4], (1, 1): parts[5]}
+    return compose(Jet(parts[0], {0: parts[1], 1: parts[2]}, second), [a, b])
 
 
 def _times(a: Number, b: Number) -> Number:

@@ -42,7 +42,7 @@ def increasing_root(function: Increasing, guess: Floats, width: Floats, *, whole
         if not whole:
             hit = np.abs(value) < 1e-12
             ends[:, open_[hit]] = trial[hit]
-    return ends[1]
+    return np.where(np.isnan(values[1]), np.nan, ends[1])
 
 
 def _widen(function: Increasing, ends: Floats, values: Floats) -> None:

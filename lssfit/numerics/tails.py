@@ -10,6 +10,7 @@ from lssfit.numerics.arrays import OUT_VECTOR, VECTOR, Floats, Number, inlined, 
 Tails = tuple[Floats, Floats]
 
 _LOG_TINY = -600.0
+_REMOTE_LOGIT = 200
 _MIRROR = np.array([1, 0, 3, 2])
 _MOST_TERMS = 2_000
 _BATCH = 64  # Fractions advance side by side, which lets the divisions vectorise.
@@ -48,7 +49,7 @@ def far_gamma_upper(a: Floats, x: Floats) -> Floats:
 def log_beta_tails(a: Number, b: Number, x: Number, complement: Number) -> Tails:
     """log P(B ≤ x) and log P(B > x). `complement` is 1 − x, which the caller can often form more exactly."""
     # The tail away from the mean is computed. The other follows, unless the shapes make that one the smaller.
-    flip = x * b > complement * a
+    flip = np.atleast_1d(x * b > complement * a)
     arguments = np.empty((4, *flip.shape))
     arguments[0], arguments[1], arguments[2], arguments[3] = a, b, x, complement
     arguments = np.where(flip, arguments[_MIRROR], arguments)
@@ -71,6 +72,51 @@ def _far_beta_lower(a: Floats, b: Floats, x: Floats, complement: Floats) -> Floa
     log_rest = np.where(x < 0.5, np.log1p(-x), np.log(complement))
     series = gauss_fraction(1 - b, a, x / complement)
     return a * log_x + (b - 1) * log_rest - np.log(a) - special.betaln(a, b) + np.log(series)
+
+
+def log_logit_beta_tails(a: Number, b: Number, z: Floats) -> Tails:
+    """The same at x = 1 / (1 + exp(−z)), also where that or its complement underflows."""
+    lower, upper = log_beta_tails(a, b, special.expit(z), special.expit(-z))
+    remote = np.abs(z) > _REMOTE_LOGIT
+    if not remote.any():
+        return lower, upper
+    shape = np.asarray(np.where(z < 0, a, b), dtype=float)
+    far_lower, far_upper = both_tails(-shape * np.abs(z) - np.log(shape) - special.betaln(a, b), z < 0)
+    return np.where(remote, far_lower, lower), np.where(remote, far_upper, upper)
+
+
+def logit_beta_quantile(a: Number, b: Number, p: Number, rest: Number) -> Floats:
+    """`rest` is 1 − p, which the caller can often form more exactly."""
+    flip = p > special.betainc(a, b, 0.5)  # So that x is below ½, where it has its digits.
+    a, b, p, rest = (np.where(flip, other, own) for own, other in ((a, b), (b, a), (p, rest), (rest, p)))
+    x = np.array(special.betaincinv(a, b, p), ndmin=1)
+    if (high := np.broadcast_to(rest < 1e-4, x.shape)).any():
+        x[high] = special.betainccinv(*(np.broadcast_to(own, x.shape)[high] for own in (a, b, rest)))
+    z = np.where(x < 1e-100, (np.log(p) + np.log(a) + special.betaln(a, b)) / a, special.logit(x))
+    return np.where(flip, -z, z)
+
+
+def both_tails(near: Floats, is_lower: Number) -> Tails:
+    """From the log of one tail."""
+    near = np.minimum(near, 0)
+    rest = np.log1p(-np.exp(near)) if (near < -0.1).all() else log_one_less(near)
+    return np.where(is_lower, near, rest), np.where(is_lower, rest, near)
+
+
+def cdf_of(lower: Floats, upper: Floats) -> Floats:
+    return np.where(lower < upper, np.exp(lower), -np.expm1(upper)) + 0.0
+
+
+def log_one_less(log_p: Floats) -> Floats:
+    """log(1 − p), to full relative accuracy."""
+    return np.where(log_p < -0.7, np.log1p(-np.exp(log_p)), np.log(-np.expm1(np.minimum(log_p, 0))))
+
+
+def log_between(start: Tails, end: Tails) -> Floats:
+    """log P(start < Y ≤ end), from the pair of tails that has the digits."""
+    low = end[0] < start[1]
+    larger, smaller = np.where(low, end[0], start[1]), np.where(low, start[0], end[1])
+    return np.where(larger == -np.inf, -np.inf, larger + log_one_less(smaller - larger))
 
 
 def gauss_fraction(b: Floats, c: Floats, w: Floats) -> Floats:

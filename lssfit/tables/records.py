@@ -19,11 +19,11 @@ from lssfit.tables.table import Column, Numeric, Table, Text, check_size, checke
 Records = Sequence[Mapping[str, Any]]
 
 # Records may each bring keys of their own, so a small body can describe a huge table.
-_MOST_CELLS = 200_000_000
-_SPARSEST = 100
+_SPARSEST = 20
 
 
 def read_json(raw: bytes, limits: Limits = DEFAULT_LIMITS) -> Table:
+    check_json_size(raw, limits)
     try:
         records = orjson.loads(decode(raw))
     except orjson.JSONDecodeError as error:
@@ -31,6 +31,13 @@ def read_json(raw: bytes, limits: Limits = DEFAULT_LIMITS) -> Table:
     if not isinstance(records, list):
         raise DataError("unreadable_table", 'The JSON must be a list of records, such as [{"age": 4, "bmi": 15.6}].')
     return from_records(records, limits)
+
+
+def check_json_size(raw: bytes, limits: Limits) -> None:
+    """Before parsing, which takes up to 40 times the memory of the text."""
+    most = limits.max_json_values
+    if len(raw) > most and sum(raw.count(sign) for sign in (b",", b"{", b"[")) > most:
+        raise DataError("too_many_values", f"The JSON has more than {most:,} values, the limit. Send a table as CSV.")
 
 
 def invalid_json(error: orjson.JSONDecodeError) -> DataError:
@@ -55,7 +62,7 @@ def from_records(records: Records, limits: Limits = DEFAULT_LIMITS) -> Table:
         raise DataError("empty_table", "There are no rows with values.")
     check_size(limits, columns=len(keys))
     names = checked_names([str(key) for key in keys])
-    if len(keys) * len(records) > min(_MOST_CELLS, max(1_000_000, _SPARSEST * filled)):
+    if len(keys) * len(records) > max(1_000_000, min(_SPARSEST * filled, limits.max_json_values), filled):
         detail = f"{len(records):,} rows with {len(keys):,} different names between them make too many empty cells."
         raise DataError("too_many_cells", detail)
     columns = {

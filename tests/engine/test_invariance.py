@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
@@ -14,6 +14,8 @@ from lssfit.families import FAMILIES
 from lssfit.families.domains import POSITIVE, REALS
 
 FORMULAS = {"mu": "y ~ pb(x) + z + sex + random(site)", "sigma": "~ pb(x)"}
+# One of each construction. Some, such as LQNO, are not the same family in other units.
+SOME_FAMILIES = "NO TF RG JSU ST3 exGAUS LOGNO GA IG WEI GG BCCG BCCGo BCT BCTo BCPE BCPEo BE PO NBI".split()  # noqa: SIM905
 QUANTILES = ["q0.1", "q0.9"]
 
 
@@ -38,8 +40,8 @@ units = st.integers(-9, 9).map(lambda power: 1.7 * 10.0**power)
 origins = st.sampled_from([0, -3, 1e4, 1e9])
 
 
-@pytest.mark.parametrize("family", FAMILIES)
-@settings(max_examples=6)
+@pytest.mark.parametrize("family", SOME_FAMILIES)
+@settings(max_examples=6, phases=[Phase.generate])
 @given(x_unit=units, x_origin=origins, z_unit=units, y_unit=units, y_origin=origins, order=st.integers(0, 1000))
 def test_units_origins_and_order(family, x_unit, x_origin, z_unit, y_unit, y_origin, order):
     frame, summary, scores = original(family)

@@ -20,12 +20,12 @@ class Call:
 
     @property
     def id_names(self):
-        return re.findall(r"{(\w+)}", self.path) + [name for name in self.body or () if name.endswith("_id")]
+        return re.findall(r"{(\w+_id)}", self.path) + [name for name in self.body or () if name.endswith("_id")]
 
     def send(self, client, ids):
         """A new kind of id fails here, until `objects` makes one."""
         body = self.body and self.body | {name: ids[name] for name in self.id_names if name in self.body}
-        return client.request(self.method, self.path.format(**ids), json=body)
+        return client.request(self.method, self.path.format(**ids, name="GA"), json=body)
 
 
 @pytest.fixture(scope="module")
@@ -104,7 +104,8 @@ def test_a_key_that_may_only_score_does_no_more(clients, calls):
             allowed += [call.path] * answer.is_success
         else:
             assert "only score" in detail(answer, 403)
-    assert set(allowed) == {"/healthz", "/readyz", "/metrics", "/v1/models/{model_id}/predictions"}
+    with_no_data = {"/healthz", "/readyz", "/metrics", "/v1/families", "/v1/families/{name}/evaluations"}
+    assert set(allowed) == with_no_data | {"/v1/models/{model_id}/predictions"}
 
 
 def test_every_use_of_an_object_is_on_the_audit_trail(hospital, clients, calls):
@@ -127,6 +128,15 @@ def test_idempotency_keys_are_each_tenants_own(clients):
     headers = JSON | {"Idempotency-Key": "the same"}
     made = [clients[name].post("/v1/datasets", json=[{"x": 1}], headers=headers) for name in ("north", "south")]
     assert len({answer.json()["id"] for answer in made}) == 2
+
+
+def test_a_replay_is_a_read(clients):
+    north, request = (
+        clients["north"],
+        {"dataset_id": clients["north"].upload(), "headers": {"Idempotency-Key": "again"}},
+    )
+    job_id, _ = (north.submit(**request).json()["id"] for _ in range(2))
+    assert [event["action"] for event in north.everything("audit-events", object_id=job_id)] == ["read", "created"]
 
 
 def test_keys_are_neither_stored_nor_logged(hospital, clients):

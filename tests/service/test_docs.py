@@ -2,13 +2,13 @@
 
 import re
 import subprocess
+import sys
 from dataclasses import fields
 from pathlib import Path
 
 import pytest
 
 from app.settings import Settings
-from lssfit.families import FAMILIES
 from lssfit.families.links import LINKS
 from tests.rig.deployment import environment_for
 
@@ -47,8 +47,17 @@ def test_every_setting_is_documented_with_its_default():
     documented = dict(re.findall(r"^\| `--([a-z-]+)` \| (.*?) \|", PAGES[ROOT / "docs/settings.md"], re.MULTILINE))
     defaults = {setting.name.replace("_", "-"): setting.default for setting in fields(Settings)}
     shown = {name: f"{value:,}" if isinstance(value, int) else str(value).lower() for name, value in defaults.items()}
-    assert documented == shown | {"port": "8000", "workers": "the cores, at most 4", "job-megabytes": "half the memory"}
+    assert documented == shown | {
+        "port": "8000",
+        "workers": "the cores, at most 4",
+        "job-cores": "the cores",
+        "job-megabytes": "half the memory",
+    }
 
 
-def test_every_family_and_link_is_documented():
-    assert [name for name in (*FAMILIES, *LINKS) if f"`{name}`" not in PAGES[ROOT / "docs/models.md"]] == []
+def test_every_link_is_documented_and_the_table_of_families_is_the_registrys():
+    assert [name for name in LINKS if f"`{name}`" not in PAGES[ROOT / "docs/models.md"]] == []
+    assert (
+        subprocess.check_output([sys.executable, ROOT / "docs/family_table.py"], text=True)
+        in PAGES[ROOT / "docs/families.md"]
+    )

@@ -94,6 +94,17 @@ def test_a_job_reports_progress_and_cancelling_stops_its_computation(deployment)
     assert client.everything("models") == []
 
 
+def test_cancelling_a_search_stops_its_helpers_too(deployment):
+    client = deployment.up(job_cores=3)
+    request = {"dataset_id": client.upload(repeated_growth(30)), "formulas": SMOOTH}
+    job_id = client.post("/v1/family-searches", json=request).json()["id"]
+    helpers = eventually(lambda: [own for child in deployment.runner.children() for own in child.children()])
+    assert eventually(lambda: client.job(job_id)["progress"]) < 1
+    client.post(f"/v1/jobs/{job_id}/cancel")
+    assert eventually(lambda: all(map(ended, helpers)))
+    assert client.submit().json()["status"] == "succeeded"
+
+
 def test_a_job_that_always_kills_its_process_fails_and_the_next_one_runs(deployment):
     client = deployment.up()
     job_id = client.submit(wait=False, **slow_fit(client)).json()["id"]
@@ -108,9 +119,9 @@ def test_a_job_that_always_kills_its_process_fails_and_the_next_one_runs(deploym
 
 def test_a_quick_job_never_waits_behind_long_ones(deployment):
     client = deployment.up(quick_seconds=2)
-    large = client.upload(repeated_growth(101))
+    large = {"dataset_id": client.upload(repeated_growth(70)), "family": "BCT", "formulas": SMOOTH}
     children = deployment.runner.suspend_children()
-    first, second = client.started(dataset_id=large), client.submit(wait=False, dataset_id=large).json()["id"]
+    first, second = client.started(**large), client.submit(wait=False, **large).json()["id"]
     misjudged = client.started()
     assert [client.job(job_id)["status"] for job_id in (first, second)] == ["running", "queued"]
 

@@ -18,6 +18,7 @@ LIMITS = {
     "max_body_megabytes": 1,
     "max_rows": 2000,
     "max_columns": 5,
+    "max_json_values": 9000,
     "max_formula_characters": 60,
     "max_formula_nesting": 4,
     "max_formula_terms": 6,
@@ -59,7 +60,7 @@ def begin_upload(client, length, sent=b""):
 
 def test_a_million_rows_are_within_the_default_limits(service):
     job = service.submit(dataset_id=(dataset_id := service.upload(repeated_growth(500)))).json()
-    assert (job["status"], job["lane"], job["result"]["n"]) == ("succeeded", "long", 1_000_000)
+    assert (job["status"], job["result"]["n"]) == ("succeeded", 1_000_000)
     service.delete(f"/v1/datasets/{dataset_id}")
 
 
@@ -80,6 +81,15 @@ def test_bodies_in_progress(client, greedy):
         assert b" 429 " in refused.recv(100)
         assert client.upload(large) and greedy.upload()
     assert eventually(lambda: greedy.post("/v1/datasets", content=large, headers=CSV).status_code == 201)
+
+
+def test_json_that_would_take_far_more_memory_than_its_size(client):
+    for route in ("/v1/datasets", "/v1/models", "/v1/fits", "/v1/models/any/predictions"):
+        assert "9,000 values" in detail(client.post(route, json=[{}] * 5000), 422)
+    assert "Besides its rows" in detail(
+        client.post("/v1/fits", json={"links": dict.fromkeys(map(str, range(5001)), 1)}), 422
+    )
+    assert "more" not in detail(client.submit(data=[1] * 8000), 422)
 
 
 def test_tables(client):

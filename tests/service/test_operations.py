@@ -4,11 +4,12 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
+import psycopg
 import pytest
 import redis
 
 from tests.rig.client import detail
-from tests.rig.deployment import Deployment, running_servers
+from tests.rig.deployment import Deployment, resume, running_servers
 from tests.rig.servers import free_port
 from tests.rig.waiting import eventually
 
@@ -60,7 +61,7 @@ def test_readiness_names_the_part_that_is_down(tmp_path):
         deployment.api = deployment.start()
         client = deployment.client()
         assert "lssfit worker" in detail(client.get("/readyz"), 503)
-        job_id = client.submit(wait=False).json()["id"]
+        job_id = client.submit(wait=False, dataset_id=(dataset_id := client.upload())).json()["id"]
         with redis.Redis.from_url(deployment.settings["broker_url"]) as messages:
             assert job_id.encode() in eventually(lambda: messages.lindex("lssfit", 0))
         worker = deployment.start_runner(workers=1)
@@ -71,6 +72,21 @@ def test_readiness_names_the_part_that_is_down(tmp_path):
         assert client.submit().json()["status"] == "succeeded"
         broker.process.send_signal(signal.SIGCONT)
         client.when_ready()
+
+        frozen = [server := psutil.Process(postgres.process.pid), *server.children()]
+        for process in frozen:
+            process.suspend()
+        answer = client.get("/v1/jobs")
+        resume(frozen)
+        assert "database" in detail(answer, 503) and client.when_ready()
+
+        for read_only, status in (("on", 503), ("off", 202)):
+            with psycopg.connect(postgres.url("postgres"), autocommit=True) as connection:
+                connection.execute("SET default_transaction_read_only = off")
+                connection.execute(f"ALTER SYSTEM SET default_transaction_read_only = {read_only}")
+                connection.execute("SELECT pg_reload_conf()")
+            eventually(lambda status=status: client.submit(wait=False, dataset_id=dataset_id).status_code == status)
+            eventually(lambda status=status: client.get("/readyz").is_error == (status == 503))
 
         postgres.stop()
         assert "database" in detail(client.get("/readyz"), 503) and client.get("/healthz").is_success
@@ -111,6 +127,8 @@ def test_api_processes_hear_of_each_others_changes(deployment):
         ("serve --workers 0", {}, "above 0"),
         ("serve", {"job_seconds": "nan"}, "above 0"),
         ("serve", {"retention_day": 30}, "Did you mean LSSFIT_RETENTION_DAYS?"),
+        ("serve", {"db_url": "postgresql://a:secret@b/c"}, "LSSFIT_DB_URL is not a setting"),
+        ("serve", {"database_url": "postgresql://b/c", "broker_url": "redis://:a/secret@b"}, "percent-encoded"),
         ("serve --help", {"database_url": "postgresql://a:secret@b/c"}, "--max-rows"),
         ("keys list", {}, "no database"),
         ("keys list", {"database_url": "mysql://a:secret@b/c"}, "postgresql://"),

@@ -22,6 +22,7 @@ from lssfit.tables.table import Numeric, Table
 from tests.rig.client import detail
 
 TABLE = Table(1, {"y": Numeric(np.ones(1))})
+LONG = 60
 LOCAL = Caller("default", "local")
 
 
@@ -33,8 +34,8 @@ def store(new_store):
     return store
 
 
-def add_job(store, tenant="default", lane="quick"):
-    return store.jobs.add(Caller(tenant, "test"), None, NewJob("fits", lane, {}, ["y"], describe(TABLE), TABLE))
+def add_job(store, tenant="default", seconds=0):
+    return store.jobs.add(Caller(tenant, "test"), None, NewJob("fits", seconds, {}, ["y"], describe(TABLE), TABLE))
 
 
 def run_next(store, *, quick_only=False):
@@ -123,19 +124,25 @@ def test_tenants_that_trickle_do_not_starve_a_backlog(store):
 
 def test_the_tenant_with_fewer_running_jobs_goes_first(store):
     for tenant in "aaa":
-        add_job(store, tenant, "long")
+        add_job(store, tenant, LONG)
     assert [store.queue.claim(quick_only=False).caller.tenant for _ in range(2)] == ["a", "a"]
     for tenant in "bb":
-        add_job(store, tenant, "long")
+        add_job(store, tenant, LONG)
     assert [store.queue.claim(quick_only=False).caller.tenant for _ in range(3)] == ["b", "b", "a"]
 
 
 def test_a_tenants_long_jobs_do_not_count_against_its_quick_ones(store):
-    for tenant, lane in (("a", "long"), ("a", "long"), ("b", "quick"), ("b", "quick"), ("a", "quick")):
-        add_job(store, tenant, lane)
-    assert store.queue.claim(quick_only=False).lane == "long"
+    for tenant, seconds in (("a", LONG), ("a", LONG), ("b", 0), ("b", 0), ("a", 0)):
+        add_job(store, tenant, seconds)
+    with store.database.writing() as connection:
+        connection.execute(text("UPDATE jobs SET status = 'running' WHERE lane = 'long'"))
     assert [run_next(store, quick_only=True) for _ in range(3)] == ["b", "a", "b"]
     assert store.queue.claim(quick_only=True) is None
+
+
+def test_within_a_tenant_the_quickest_goes_first_and_long_jobs_keep_their_order(store):
+    slowish, quick, longer, long = (add_job(store, "a", seconds) for seconds in (0.9, 0.01, 9 * LONG, LONG))
+    assert [store.queue.claim(quick_only=k < 2).job_id for k in range(4)] == [quick, slowish, longer, long]
 
 
 def test_racing_workers_and_owners_end_each_job_once_and_keep_the_ledger(store):
@@ -172,7 +179,7 @@ def test_a_dataset_is_either_deleted_or_kept_for_a_job_that_races_with_it(store)
     with ThreadPoolExecutor(2) as threads:
         for _ in range(30):
             dataset = store.datasets.add(LOCAL, None, TABLE)
-            job = NewJob("fits", "quick", {}, ["y"], dataset, None)
+            job = NewJob("fits", 0, {}, ["y"], dataset, None)
             adding = threads.submit(tried, store.jobs.add, LOCAL, None, job)
             assert threads.submit(tried, store.datasets.delete, LOCAL, dataset.id).result() != adding.result()
     assert_the_ledger_balances(store)

@@ -1,0 +1,1 @@
+"""Analyses that are made of many fits."""

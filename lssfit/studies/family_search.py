@@ -1,0 +1,61 @@
+"""Fits many families to the same rows, and ranks them."""
+
+from dataclasses import dataclass
+
+from lssfit.errors import LssfitError, Notice, Plain
+from lssfit.model.columns import Built
+from lssfit.model.effort import likely_seconds
+from lssfit.model.fit import fit_plan
+from lssfit.model.stored import StoredModel
+from lssfit.progress import Report, unreported
+from lssfit.studies.candidates import Candidates, comparable
+from lssfit.studies.parallel import map_on_cores
+from lssfit.tables.table import Table
+
+
+class Ranked(Plain):
+    name: str
+    deviance: float
+    df: float
+    aic: float
+    bic: float
+    gaic: float
+    """Deviance + penalty × df."""
+
+    warnings: list[Notice]
+
+
+@dataclass(frozen=True)
+class Ranking:
+    ranked: list[Ranked]  # best first
+    failures: dict[str, LssfitError]
+    best: StoredModel
+
+
+def rank_families(candidates: Candidates, table: Table, cores: int, report: Report = unreported) -> Ranking:
+    candidates, built = comparable(candidates, table), Built()
+    plans = candidates.plans
+
+    def fit(name: str) -> StoredModel | LssfitError:
+        try:
+            return fit_plan(plans[name], table, built=built)
+        except LssfitError as error:
+            return error.with_traceback(None)
+
+    slowest_first = sorted(plans, key=lambda name: -likely_seconds(plans[name], table.rows))
+    outcomes = dict(zip(slowest_first, map_on_cores(fit, slowest_first, cores, report), strict=True))
+    models = {name: own for name in plans if isinstance(own := outcomes[name], StoredModel)}
+    failures = {name: own for name in plans if isinstance(own := outcomes[name], LssfitError)}
+    if not models:
+        name, first = next(iter(failures.items()))
+        raise type(first)(first.code, f"No family could be fitted. For {name}: {first.detail}")
+    ranked = [_ranked(name, model, candidates.spec.penalty) for name, model in models.items()]
+    # Families that are the same law differ only by the solver's tolerance, and keep the order that they were given in.
+    ranked.sort(key=lambda own: round(own.gaic, 4))
+    return Ranking(ranked, failures | candidates.failures, models[ranked[0].name])
+
+
+def _ranked(name: str, model: StoredModel, penalty: float) -> Ranked:
+    summary = model.summary
+    shared = {field: getattr(summary, field) for field in ("deviance", "df", "aic", "bic", "warnings")}
+    return Ranked(name=name, gaic=summary.deviance + penalty * summary.df, **shared)
