@@ -57,7 +57,7 @@ class Double(Summed):
 
     def moments(self, mu: Floats, sigma: Floats, *trials: Floats) -> Moments:
         _, shift, _, variance, *_ = self._sums(mu, sigma, *trials)
-        return self._means(mu, *trials)[0] + shift, variance
+        return self._means(mu, *trials)[0] + shift, np.maximum(variance, 0)
 
 
 class DoublePoisson(Double):

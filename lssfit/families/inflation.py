@@ -34,6 +34,10 @@ class Inflated(Law):
     def has_trials(self) -> bool:
         return self.inner.has_trials
 
+    @property
+    def inflated_at(self) -> tuple[float, ...]:
+        return self.points
+
     def _split(self, theta: Sequence[Number]) -> tuple[list[Number], dict[float, Number], Number]:
         """The inner law's parameters, and the log-probabilities of each point and of that law."""
         end = len(theta) - self.has_trials

@@ -59,6 +59,11 @@ class Law(ABC):
         return False
 
     @property
+    def inflated_at(self) -> tuple[float, ...]:
+        """The values whose probability is a parameter of its own."""
+        return ()
+
+    @property
     def shifts_with_mu(self) -> bool:
         """Whether adding a constant to mu adds it to the response, and changes nothing else."""
         return False

@@ -26,6 +26,10 @@ class Reparameterised(Law):
         return self.inner.support
 
     @property
+    def inflated_at(self) -> tuple[float, ...]:
+        return self.inner.inflated_at
+
+    @property
     def shifts_with_mu(self) -> bool:
         return self.keeps_location and self.inner.shifts_with_mu
 

@@ -25,6 +25,10 @@ class Rescaled(Law):
         ends = {0: self.lower, 1: self.upper}
         return interval(self.lower, self.upper, tuple(ends[int(atom)] for atom in self.inner.support.atoms))
 
+    @property
+    def inflated_at(self) -> tuple[float, ...]:
+        return self.support.atoms
+
     def _unit(self, y: Floats) -> Floats:
         return (y - self.lower) / (self.upper - self.lower)
 

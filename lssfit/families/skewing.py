@@ -14,6 +14,7 @@ from lssfit.numerics.jets import value_of, where
 from lssfit.numerics.special import LOG_2, log_sum
 from lssfit.numerics.tails import Tails, both_tails, log_one_less
 
+_ABRUPT_POWER = 4
 Side = tuple[Number, ...]  # the log of a half's scale, then its shapes
 
 
@@ -122,9 +123,21 @@ class Tilted(Law):
     def log_density(self, z: Number, skew: Number, *shape: Number) -> Number:
         return self.base.log_density(z, *shape) + self.log_tilt(z, skew, *shape) + LOG_2
 
+    def _shoulder(self, skew: Floats, *shape: Floats) -> Number:
+        """Where a high power makes the thinned density drop abruptly. Quadrature is quick only if it starts there."""
+        if not isinstance(self.base, Cusped):
+            return 0.0
+        return np.where(shape[0] > _ABRUPT_POWER, 1 / np.maximum(self._stretch(skew, *shape), 1), 0)
+
+    def _stretch(self, skew: Floats, power: Floats) -> Floats:
+        return np.abs(skew)
+
     def log_tails(self, z: Floats, skew: Floats, *shape: Floats) -> Tails:
         # Only the thinned tail is integrated. With its mirror image it makes up twice the symmetric law's.
-        thin = self.log_mass_beyond(np.abs(z), np.inf, -np.abs(skew), *shape)
+        start = np.maximum(np.abs(z), self._shoulder(skew, *shape))
+        thin = self.log_mass_beyond(start, np.inf, -np.abs(skew), *shape)
+        if (start > np.abs(z)).any():
+            thin = np.logaddexp(thin, self.log_mass_beyond(start, np.abs(z), -np.abs(skew), *shape))
         both = self.base.log_tail(np.abs(z), *shape) + LOG_2
         thickened = (z < 0) == (skew < 0)
         beyond = np.where(thickened, both + log_one_less(np.fmin(thin - both, 0)), thin)
@@ -162,6 +175,9 @@ class NormalTilt(Tilted):
     """Tilts by the normal cdf, at the signed root of twice the fall in log-density."""
 
     base: Cusped
+
+    def _stretch(self, skew: Floats, power: Floats) -> Floats:
+        return np.abs(skew) ** (2 / power)
 
     def log_tilt(self, z: Number, skew: Number, power: Number) -> Number:
         log_size = self.base.log_size(where(value_of(z) == 0, z + 1e-150, z))

@@ -10,11 +10,13 @@ import numpy as np
 
 from lssfit.families.family import Family
 from lssfit.families.law import Average, Law
+from lssfit.families.links import LOG
 from lssfit.fitting.intervals import Intervals
 from lssfit.fitting.observed import Observed
 from lssfit.numerics.arrays import Floats, Indices, Mask, Number
 from lssfit.numerics.jets import Jet, assembled, picked, value_of
 
+LARGEST_LOG = 600  # Beyond this a parameter under a log link is about to overflow or underflow.
 _STEP = 3e-4  # of the change in a predictor that moves a typical row's log-density by 1
 _LONGEST_STEP = 3e-3
 _ROWS_TO_JUDGE_STEPS = 256
@@ -46,6 +48,10 @@ class Likelihood:
         return 1.0 if self.weights is None else float(self.weights.mean())
 
     @property
+    def has_intervals(self) -> bool:
+        return self.observed.lower is not None or self.truncation is not None
+
+    @property
     def average(self) -> Average:
         return Average(self.weights)
 
@@ -60,6 +66,9 @@ class Likelihood:
         if law is self.law:
             return self
         return replace(self, family=replace(self.family, law=law), expected_at_cusps=expected)
+
+    def is_logged(self, name: str) -> bool:
+        return self.family.parameters[name].link is LOG
 
     def parameters(self, etas: Sequence[Number]) -> list[Number]:
         free = dict(zip(self.free, etas, strict=True))
@@ -76,6 +85,13 @@ class Likelihood:
 
     def _weighted(self, rows: slice | Indices, etas: Sequence[Number]) -> Number:
         terms = self.unweighted(rows, etas)
+        for name, eta in zip(self.free, etas, strict=True):
+            if (
+                self.is_logged(name)
+                and not self.family.parameters[name].limits
+                and np.abs(value_of(eta)).max() > LARGEST_LOG
+            ):
+                return terms + np.nan
         if self.interpolated is not None:
             terms = terms + self.interpolated[rows] * np.log(self.parameters(etas)[1])
         return terms if self.weights is None else terms * self.weights[rows]
@@ -87,7 +103,7 @@ class Likelihood:
         return self._terms(self.observed[rows], etas)
 
     def _terms(self, seen: Observed, etas: Sequence[Number]) -> Number:
-        if seen.lower is None and self.truncation is None:
+        if not self.has_intervals:
             return self._exact(seen, etas)
         intervals = Intervals(self.law, self.parameters, cache(partial(self._steps, seen, etas)))
 

@@ -17,6 +17,7 @@ from lssfit.numerics.arrays import Floats
 from lssfit.progress import Report
 
 _MOST_ATTEMPTS = 4
+_TRUNCATED_SEARCHES = 3
 _SAME_HEIGHT = 1e-4
 _STIFFNESSES = (1.0, 30.0, 1e4)
 
@@ -24,7 +25,9 @@ _STIFFNESSES = (1.0, 30.0, 1e4)
 def maximise(design: Design, likelihood: Likelihood, row_number: Callable[[int], int], report: Report) -> Maximum:
     """`row_number` gives a row's number in the user's table, for errors."""
     maxima, failures = [], []
-    for start in starts(design, likelihood)[: likelihood.family.searches]:
+    # Truncated rows say little about where the parent lies, so the likeliest start is a poor guide.
+    searches = max(likelihood.family.searches, _TRUNCATED_SEARCHES if likelihood.truncation else 1)
+    for start in starts(design, likelihood)[:searches]:
         try:
             maxima.append(_restrained_as_needed(design, likelihood, row_number, report, start))
         except FitError as failure:

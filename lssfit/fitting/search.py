@@ -9,7 +9,7 @@ import numpy as np
 from lssfit.errors import FitError
 from lssfit.fitting.design import Design
 from lssfit.fitting.failures import EdgeError, no_start, not_level, unbounded
-from lssfit.fitting.likelihood import Likelihood
+from lssfit.fitting.likelihood import LARGEST_LOG, Likelihood
 from lssfit.fitting.maximum import Maximum, Restraint
 from lssfit.fitting.newton import Climb, Outcome
 from lssfit.fitting.objective import Objective
@@ -24,6 +24,9 @@ from lssfit.progress import Report
 _MOST_ITERATIONS = 400
 _DRIFT, _FAR = 0.02, 4.0  # in units of a predictor: over the last iterations, and since the start
 _LEVEL_GAIN = 2e-3
+_LEVEL_AT_A_KINK = (
+    0.1  # An edge comes to rest on the end of an interval, where differences see a slope that is not there.
+)
 _SUSPECT_SPIKE = 1e5  # Enough to explain a failure, though not to cause one.
 # Widths to which a cusp is rounded: the first serves mild cusps, and the ladder those on which that stalls.
 _HAIRLINE = 1e-5
@@ -31,6 +34,7 @@ _CUSP_LADDER = (0.1, 0.03, 0.01, 2e-3, 3e-4, 3e-5)
 _NEEDLE = 0.3  # of log-density
 # The precision of a prior far too weak to move an estimate. It gives a maximum to a likelihood that only levels off.
 _TETHER = 1e-8
+_FIRMER_TETHER = 1e-4  # Where the likelihood is level all along a curve, rounding can outweigh the other.
 _HOLD_PER_ROW = 0.2  # Overfitting grows with the rows, so the prior against it must too.
 _EDGE_LADDER = (3, 0.6, 0.1, 2e-2, 3e-3, 3e-4, 1e-5)
 _LAST_STAGES = 3  # The very last can be finer than rounding allows, with next to nothing left to gain.
@@ -70,6 +74,9 @@ class Search:
                 done, found = self._sharpen_cusp(), self._look()
         elif done:
             found = self._try_limits(found)
+        if not done and self.climb.decrement < _LEVEL_GAIN:
+            self.climb.penalty.retie(self._tether(_FIRMER_TETHER))
+            done, found = self._run(), self._look()
         if not done:
             raise not_level(self._likelihood, self.climb, self._look(_SUSPECT_SPIKE))
         climb, penalty = self.climb, self.climb.penalty
@@ -123,10 +130,17 @@ class Search:
             outcome = climb.iterate(tune=tune)
             self._report(climb.progress)
             if outcome is not Outcome.UNFINISHED:
-                stuck = outcome is Outcome.STUCK
-                self._drift = self._drifting(climb.theta - self._start.theta, _FAR) if stuck else {}
-                return not stuck or (climb.decrement < _LEVEL_GAIN and bool(self._look().at_limit or self._drift))
+                self._drift = {}
+                return outcome is Outcome.CONVERGED or self._is_stuck_at_a_limit()
         return False
+
+    def _is_stuck_at_a_limit(self) -> bool:
+        """Either nothing is left to gain, or a parameter has reached the end of what a double can hold."""
+        self._drift, found = self._drifting(self.climb.theta - self._start.theta, _FAR), self._look()
+        sizes = np.abs(np.log([found.ranges[name] for name in self._drift if self._likelihood.is_logged(name)]))
+        tolerance = _LEVEL_AT_A_KINK if self._likelihood.has_intervals else _LEVEL_GAIN
+        level = self.climb.decrement < tolerance and bool(found.at_limit or self._drift)
+        return level or bool((sizes > LARGEST_LOG - 1).any())
 
     def _drifting(self, move: Floats, least: float = _DRIFT) -> dict[str, bool]:
         """The parameters that this move changes by a good deal, and whether upwards."""

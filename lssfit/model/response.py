@@ -16,8 +16,9 @@ from lssfit.formula.rows import Rows
 from lssfit.formula.syntax import Name, Node, column_names, label
 from lssfit.model.spec import ModelSpec
 from lssfit.numerics.arrays import Floats, Mask
-from lssfit.tables.table import Numeric
+from lssfit.tables.table import Column, Numeric
 
+_OFF_GRID = 1e-6  # of a step of the resolution
 _FLAGS = {"0": 0.0, "1": 1.0, "FALSE": 0.0, "TRUE": 1.0}
 
 
@@ -34,9 +35,17 @@ class Response:
         limits, parent = self.spec.truncation, self.family.law
         if limits is None:
             return parent
+        lower, upper = (
+            -np.inf if limits.lower is None else limits.lower,
+            np.inf if limits.upper is None else limits.upper,
+        )
+        if step := self.spec.resolution:  # The limits are of what was recorded, so they take in whole steps.
+            first, last = np.ceil(lower / step - _OFF_GRID), np.floor(upper / step + _OFF_GRID)
+            return Truncated(
+                parent, np.nextafter((first - 0.5) * step, np.inf if first > -np.inf else first), (last + 0.5) * step
+            )
         # A count's lower limit of 0 would cut nothing. It is how R asks for the zeros to be cut.
-        lower = -np.inf if limits.lower is None else 1 if parent.support.whole and limits.lower == 0 else limits.lower
-        return Truncated(parent, lower, np.inf if limits.upper is None else limits.upper)
+        return Truncated(parent, 1 if parent.support.whole and lower == 0 else lower, upper)
 
     @property
     def side_columns(self) -> list[str]:
@@ -55,7 +64,9 @@ class Response:
             return y, Observed(self._inside(rows, y, self.law.support.contains(y), trials), trials)
         support, (lower, upper) = self.law.support, self._ends(rows, y)
         if isinstance(self.law, Truncated):
-            lower, upper = np.maximum(lower, self.law.ends[0]), np.minimum(upper, self.law.ends[1])
+            lower, upper = self._cut(rows, y, lower, upper, self.law.ends)
+        if trials is not None:
+            upper = np.minimum(upper, trials)
         exact, inner = np.isnan(lower), _value_between(support, y, lower, upper)
         possible = np.where(exact, support.contains(y), support.contains(inner) & (lower < inner) & (inner <= upper))
         if support.whole:
@@ -65,6 +76,21 @@ class Response:
         if exact.all():
             return y, Observed(inner, trials)
         return y, Observed(inner, trials, np.where(exact, np.nan, lower), np.where(exact, np.nan, upper))
+
+    def _cut(
+        self, rows: Rows, y: Floats, lower: Floats, upper: Floats, ends: tuple[Floats, Floats]
+    ) -> tuple[Floats, Floats]:
+        start, end, step = np.maximum(lower, ends[0]), np.minimum(upper, ends[1]), self.spec.resolution or np.nan
+        kept, rounded = (end - start) / step, np.abs((upper - lower) / step - 1) < _OFF_GRID
+        rows.reject(
+            rounded & (kept > _OFF_GRID) & (kept < 1 - _OFF_GRID),
+            "invalid_resolution",
+            lambda row: (
+                f"has {y[row]:.10g} for {self._name}, which is next to a limit of `truncation` and is not a multiple of"
+                " `resolution`. Shift the response so that its values are."
+            ),
+        )
+        return start, np.where(rounded & (kept <= _OFF_GRID), start, end)
 
     def _recorded(self, rows: Rows, required: bool) -> Floats:
         if self.classes:
@@ -77,6 +103,8 @@ class Response:
                 ),
             )
             return np.where(codes < 0, np.nan, codes + 1.0)
+        if self.law.has_trials and isinstance(self.node, Name) and is_logical(rows.table.columns[self.node.name]):
+            return _as_numbers(rows.table.columns[self.node.name])
         y = rows.numbers(self.node.text, required=required)
         if not (self.spec.response_range or self.spec.squeeze):
             return y
@@ -98,6 +126,12 @@ class Response:
             (trials < 0) | (trials > np.floor(trials)),
             "invalid_trials",
             lambda row: f"has {trials[row]:.10g} for {quoted(name)}, but trials are whole numbers from 0 up.",
+        )
+        fewest = self.law.support.lower + 1
+        rows.reject(
+            trials < fewest,
+            "invalid_trials",
+            lambda row: f"has {trials[row]:.10g} for {quoted(name)}, fewer trials than `truncation` allows successes.",
         )
         return trials
 
@@ -159,12 +193,19 @@ class Response:
         return quoted(label(self.node))
 
 
-def _flags(rows: Rows, name: str) -> Mask:
-    column = rows.table.columns[name]
+def is_logical(column: Column) -> bool:
+    return not isinstance(column, Numeric) and all(level.upper() in _FLAGS for level in column.levels)
+
+
+def _as_numbers(column: Column) -> Floats:
+    """Text that is not a flag comes out as −1."""
     if isinstance(column, Numeric):
-        values = column.values
-    else:
-        values = np.array([*(_FLAGS.get(level.upper(), -1) for level in column.levels), np.nan])[column.codes]
+        return column.values
+    return np.array([*(_FLAGS.get(level.upper(), -1) for level in column.levels), np.nan])[column.codes]
+
+
+def _flags(rows: Rows, name: str) -> Mask:
+    values = _as_numbers(rows.table.columns[name])
     rows.reject(
         (values != 0) & (values != 1) & ~np.isnan(values),
         "invalid_censoring",

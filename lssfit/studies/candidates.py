@@ -66,7 +66,9 @@ def plan_candidates(spec: SearchSpec, types: Mapping[str, ColumnType], limits: L
 
 
 def _is_usual(family: Family, spec: SearchSpec, *, text: bool) -> bool:
-    if family.same_as or isinstance(family.law, Multinomial) != text:
+    if text:
+        return family.name == "BI" or isinstance(family.law, Multinomial)
+    if family.same_as or isinstance(family.law, Multinomial):
         return False
     if spec.trials is not None:
         return family.law.has_trials
@@ -101,7 +103,7 @@ def comparable(candidates: Candidates, table: Table) -> Candidates:
             refusals.append(error)
             failures |= {name: error} if asked else {}
             continue
-        if asked or _has_every_atom(sample):
+        if asked or _has_every_point(sample):
             support, seen = own.family.support, sample.observed
             dense = seen.exact & ~support.has_mass(seen.y)
             groups.setdefault(key := np.packbits(dense).tobytes(), []).append(name)
@@ -121,6 +123,6 @@ def comparable(candidates: Candidates, table: Table) -> Candidates:
     return Candidates(candidates.spec, {name: candidates.plans[name] for name in groups[chosen]}, failures)
 
 
-def _has_every_atom(sample: Sample) -> bool:
-    """Without rows at one of its atoms, an inflated family is only the plain one."""
-    return all((sample.observed.y == atom).any() for atom in sample.response.family.support.atoms)
+def _has_every_point(sample: Sample) -> bool:
+    """Without rows at one of its points, an inflated family is only the plain one."""
+    return all((sample.observed.y == point).any() for point in sample.response.family.law.inflated_at)

@@ -70,13 +70,13 @@ def test_rounding_of_any_width_in_any_units(rng, x, step, origin, unit):
 
 
 def test_truncation_with_rounding_and_its_predictions(rng, x):
-    true = rng.normal(50 + 8 * x, 10)
-    x, y = x[(true > 45) & (true < 70)], np.round(true[(true > 45) & (true < 70)])
+    y = np.round(rng.normal(50 + 8 * x, 10))
+    x, y = x[(y >= 45) & (y <= 70)], y[(y >= 45) & (y <= 70)]
     options = {"truncation": {"lower": 45, "upper": 70}, "resolution": 1}
     model = lssfit.fit(pd.DataFrame({"x": x, "y": y}), family="NO", formulas={"mu": "y ~ x"}, **options)
 
     def truncated(mu, sigma):
-        return stats.truncnorm((45 - mu) / sigma, (70 - mu) / sigma, mu, sigma)
+        return stats.truncnorm((44.5 - mu) / sigma, (70.5 - mu) / sigma, mu, sigma)
 
     def log_likelihood(a, b, c):
         own = truncated(a + b * x, np.exp(c))
@@ -88,6 +88,29 @@ def test_truncation_with_rounding_and_its_predictions(rng, x):
     wanted = [own.mean(), own.std(), own.ppf(0.9), 0, own.cdf(60), special.ndtri(own.cdf(45.5) / 2)]
     assert_allclose(row[["mean", "sd", "q0.9", "cdf_at_40", "cdf_at_60", "z_score"]].astype(float), wanted, rtol=1e-7)
     assert "as truncated" in scores.error[1]
+
+
+def test_a_value_at_a_limit_of_truncation_is_inside():
+    rows = [{"y": y} for y in (1, 2.5, 3, 3.2, 3.4, 4, 5.5)]
+    assert lssfit.fit(rows, family="NO", formulas={"mu": "y ~ 1"}, truncation={"lower": 1, "upper": 5.5}).summary.n == 7
+
+
+def test_an_interval_may_reach_past_the_trials_and_a_success_may_be_true():
+    frame = pd.DataFrame({"y": [1, 2, 3, 3], "end": [1, 2, 7, 3], "n": 4})
+    model = lssfit.fit(frame, family="BI", formulas={"mu": "y ~ 1"}, trials="n", censoring={"upper": "end"})
+    assert model.predict([{"n": 4}]).mu[0] == pytest.approx(10 / 16)
+    logical = lssfit.fit(pd.DataFrame({"y": [True, False, False]}), family="BI", formulas={"mu": "y ~ 1"})
+    assert logical.predict([{"y": True}]).log_density[0] == pytest.approx(np.log(1 / 3))
+
+
+def test_a_parameter_that_the_rows_cannot_determine_gets_a_warning(rng):
+    frame, options = (
+        pd.DataFrame({"y": rng.gamma(2, 1, 200).round(1)}),
+        {"formulas": {"mu": "y ~ 1"}, "resolution": 0.1},
+    )
+    loose, plain = (lssfit.fit(frame, family=name, **options).summary for name in ("GAF", "GA"))
+    assert loose.deviance == pytest.approx(plain.deviance, abs=1e-4)
+    assert "nu" in " ".join(warning.message for warning in loose.warnings)
 
 
 @pytest.mark.parametrize("lower", [0, 1])
@@ -116,7 +139,8 @@ def test_every_family_fits_censored_rounded_and_truncated_rows(name):
     member = lssfit.distribution(name, trials=trials, **values)
     low, high, top = member.quantile([0.3, 0.9, 0.99])
     step, true = 1 if family.support.whole else (high - low) / 3, member.sample(600)
-    true = true[true <= (top := top + step)]
+    last = (np.round(top / step) + 1) * step
+    true = true[true <= (top := last + step / 2)]
     right, y = true > high, np.where(true > high, high, np.round(true / step) * step)
     free = next(key for key, own in family.parameters.items() if own.estimated)
     summary = lssfit.fit(
@@ -127,7 +151,7 @@ def test_every_family_fits_censored_rounded_and_truncated_rows(name):
         trials=trials and "n",
         censoring={"right": "right"},
         resolution=step,
-        truncation={"upper": top},
+        truncation={"upper": last},
     ).summary
 
     def deviance(eta):
@@ -219,6 +243,7 @@ def test_a_multinomial_response_may_be_text(rng, x):
         ("GA", {}, "give `resolution`"),
         ("NO", {"truncation": {"lower": 1}}, "Row 1 has 0 for 'y', but NO, as truncated"),
         ("NO", {"truncation": {"lower": 2, "upper": 1}}, "`lower` must be below"),
+        ("NO", {"truncation": {"upper": 9}, "resolution": 2}, "Row 4 has 9 for 'y', which is next to a limit"),
         ("GA", {"truncation": {"upper": -1}}, "leaves nothing"),
         ("BEINF", {"response_range": [0, 5]}, "Row 4 has 9 for 'y', outside the range"),
         ("BE", {"response_range": [5, 0]}, "lowest score"),

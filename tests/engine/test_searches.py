@@ -56,6 +56,7 @@ def test_left_to_itself_it_takes_the_families_that_suit(rng):
     scores = search(100 * rng.beta(2, 5, 150), response_range=[0, 100])
     assert {"BE", "GB1", "GA", "NO"} < set(scores.ranking.index) and scores.ranking.index[0] not in ("NO", "RG")
     assert not {"BEINF", "ZAGA", "PO", "ST3C", "PARETO1o"} & {*scores.ranking.index, *scores.failures}
+    assert "ZAP" not in search(np.arange(100) % 5 + 1).ranking.index
     trials = pd.DataFrame({"y": rng.binomial(9, rng.beta(1, 1, 200)), "n": 9})
     assert len(lssfit.search_families(trials, formulas=CONSTANT, trials="n").ranking) == 7
     assert search(rng.choice(list("abcd"), 50)).ranking.index.tolist() == ["MN4"]

@@ -35,7 +35,7 @@ from lssfit.families.warping import BoundedGumbel, JohnsonSu, JonesFaddy, SinhAr
 from lssfit.numerics.arrays import Number
 
 _NORMAL = LocationScale(Normal())
-_HALF = "a half distribution that ends at mu, where rows may lie on its edge"
+_HALF = "cut off at an edge, as a half distribution is at mu; if responses are tied there, give `resolution`"
 _SKEW_RATIO = shape(edge(1e-2, _HALF, 1 / 3), edge(1e2, _HALF, 3))
 _SKEW_SLOPE = replace(REAL, limits=(edge(-3e3, _HALF, -8), edge(3e3, _HALF, 8)))
 _NORMAL_PART = replace(SCALE, limits=(replace(edge(1e-4, "an exponential distribution that starts at mu"), per="nu"),))
