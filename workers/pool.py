@@ -74,7 +74,7 @@ class Pool:
                 if not process.ready:  # Another thread must take over while this one's process is replaced.
                     self.bell.ring()
         else:
-            self.bell.sleep(self._settings.poll_seconds)
+            self.bell.sleep(slot, self._settings.poll_seconds)
 
     def _claim(self, slot: int) -> Attempt | None:
         with self._claiming:
