@@ -70,6 +70,12 @@ class Likelihood:
     def is_logged(self, name: str) -> bool:
         return self.family.parameters[name].link is LOG
 
+    @cached_property
+    def _can_overflow(self) -> list[int]:
+        """A parameter with limits is saturated instead."""
+        parameters = self.family.parameters
+        return [k for k, name in enumerate(self.free) if self.is_logged(name) and not parameters[name].limits]
+
     def parameters(self, etas: Sequence[Number]) -> list[Number]:
         free = dict(zip(self.free, etas, strict=True))
         return [
@@ -85,13 +91,8 @@ class Likelihood:
 
     def _weighted(self, rows: slice | Indices, etas: Sequence[Number]) -> Number:
         terms = self.unweighted(rows, etas)
-        for name, eta in zip(self.free, etas, strict=True):
-            if (
-                self.is_logged(name)
-                and not self.family.parameters[name].limits
-                and np.abs(value_of(eta)).max() > LARGEST_LOG
-            ):
-                return terms + np.nan
+        if any(np.abs(value_of(etas[k])).max() > LARGEST_LOG for k in self._can_overflow):
+            return terms + np.nan
         if self.interpolated is not None:
             terms = terms + self.interpolated[rows] * np.log(self.parameters(etas)[1])
         return terms if self.weights is None else terms * self.weights[rows]
@@ -136,9 +137,8 @@ class Likelihood:
         steps = np.empty(len(etas))
         for k, name in enumerate(self.free):
             typical = np.mean(np.nan_to_num(np.abs(scores.get(k, 0.0)), posinf=0))
-            size = 1 + np.abs(value_of(some[k])).max() if self.family.parameters[name].link.has_units else 1
-            # Only mu can have units so large that no step is too long.
-            steps[k] = (
-                _STEP / typical if name == "mu" and size > 1 and typical else min(_STEP / typical, _LONGEST_STEP * size)
-            )
+            longest = _LONGEST_STEP
+            if self.family.parameters[name].link.has_units:  # Those of mu can be so large that no step is too long.
+                longest *= np.inf if name == "mu" and typical else 1 + np.abs(value_of(some[k])).max()
+            steps[k] = min(_STEP / typical, longest)
         return steps

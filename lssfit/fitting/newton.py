@@ -1,7 +1,7 @@
 """Damped Newton iteration on all coefficients of all parameters at once."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 
 import numpy as np
@@ -39,6 +39,7 @@ class Climb:
     setbacks: int = 0
     decrement: float = np.inf
     last_step: Floats | None = None
+    drift: dict[str, bool] = field(default_factory=dict)  # as in `Maximum`
     _damping: float = 1e-2
 
     @property

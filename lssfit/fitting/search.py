@@ -24,9 +24,8 @@ from lssfit.progress import Report
 _MOST_ITERATIONS = 400
 _DRIFT, _FAR = 0.02, 4.0  # in units of a predictor: over the last iterations, and since the start
 _LEVEL_GAIN = 2e-3
-_LEVEL_AT_A_KINK = (
-    0.1  # An edge comes to rest on the end of an interval, where differences see a slope that is not there.
-)
+# An edge comes to rest on the end of an interval, where differences see a slope that is not there.
+_LEVEL_AT_A_KINK = 0.1
 _SUSPECT_SPIKE = 1e5  # Enough to explain a failure, though not to cause one.
 # Widths to which a cusp is rounded: the first serves mild cusps, and the ladder those on which that stalls.
 _HAIRLINE = 1e-5
@@ -61,7 +60,6 @@ class Search:
         self._has_units = np.array([parameter.link.has_units for parameter in self._parameters])
         self._units = predictor_units(design, likelihood, start)
         self.climb = self._fresh_climb()
-        self._drift: dict[str, bool] = {}
 
     def finish(self) -> Maximum:
         done, found = self._run(stop_at_trouble=True), self._look_for_edge()
@@ -92,7 +90,7 @@ class Search:
             self._units,
             penalty.centre,
             climb.iterations,
-            self._drift,
+            climb.drift,
         )
 
     def own_factor(self) -> Factor:
@@ -114,7 +112,7 @@ class Search:
     def _run(self, *, tune: bool = True, stop_at_trouble: bool = False) -> bool:
         """Whether it converged, or else levelled off with a parameter at its limit."""
         climb, first, trail = self.climb, self.climb.iterations, Trail()
-        self._drift = {}
+        climb.drift = {}
         while (done := climb.iterations - first) < _MOST_ITERATIONS:
             if done and done % WINDOW == 0:
                 found = self._look()
@@ -123,26 +121,27 @@ class Search:
                 if not (found.at_limit or found.at_cusp) or done > WINDOW:
                     trail.leap(climb)
                 if trail.gain(climb) / self._likelihood.mean_weight < _LEVEL_GAIN * (1 + done / 50):
-                    self._drift = self._drifting(trail.move(climb))
-                    if found.at_limit or (self._drift and done > WINDOW):
+                    drift = self._drifting(trail.move(climb), _DRIFT)
+                    if found.at_limit or (drift and done > WINDOW):
+                        climb.drift = drift
                         return True
             trail.add(climb)
             outcome = climb.iterate(tune=tune)
             self._report(climb.progress)
             if outcome is not Outcome.UNFINISHED:
-                self._drift = {}
                 return outcome is Outcome.CONVERGED or self._is_stuck_at_a_limit()
         return False
 
     def _is_stuck_at_a_limit(self) -> bool:
         """Either nothing is left to gain, or a parameter has reached the end of what a double can hold."""
-        self._drift, found = self._drifting(self.climb.theta - self._start.theta, _FAR), self._look()
-        sizes = np.abs(np.log([found.ranges[name] for name in self._drift if self._likelihood.is_logged(name)]))
+        drift, found = self._drifting(self.climb.theta - self._start.theta, _FAR), self._look()
+        self.climb.drift = drift
+        sizes = np.abs(np.log([found.ranges[name] for name in drift if self._likelihood.is_logged(name)]))
         tolerance = _LEVEL_AT_A_KINK if self._likelihood.has_intervals else _LEVEL_GAIN
-        level = self.climb.decrement < tolerance and bool(found.at_limit or self._drift)
+        level = self.climb.decrement < tolerance and bool(found.at_limit or drift)
         return level or bool((sizes > LARGEST_LOG - 1).any())
 
-    def _drifting(self, move: Floats, least: float = _DRIFT) -> dict[str, bool]:
+    def _drifting(self, move: Floats, least: float) -> dict[str, bool]:
         """The parameters that this move changes by a good deal, and whether upwards."""
         drift = {}
         for k, name in enumerate(self._likelihood.free):

@@ -14,6 +14,7 @@ from lssfit.tables.table import Numeric, Table, Text, number_label
 
 Describe = Callable[[int], str]
 
+TRUE_AND_FALSE = {"TRUE": 1.0, "FALSE": 0.0}
 LARGEST_VALUE = 1e50  # Products and powers of anything larger could overflow.
 
 
@@ -28,6 +29,7 @@ class Rows:
         self._positions = positions  # in the user's table, if rows were left out
         self._numbers: dict[str, Floats] = {}
         self._labels: dict[str, Text] = {}
+        self._logical: set[str] = set()
 
     def number(self, row: int) -> int:
         """The row as the user counts: in the whole table, from 1."""
@@ -80,12 +82,17 @@ class Rows:
     def require(self, name: str, missing: Mask) -> None:
         self.reject(missing, "missing_value", lambda _: f"has no value for {quoted(name)}, which the model needs.")
 
+    def allow_true_and_false(self, name: str) -> None:
+        self._logical.add(name)
+
     def column(self, name: str) -> Floats:
         """As numbers, with any infinities."""
         column = self.table.columns[name]
         if isinstance(column, Numeric):
             return column.values
-        values = np.array([*(float(x) if PLAIN_NUMBER.fullmatch(x) else np.nan for x in column.levels), np.nan])
+        words = TRUE_AND_FALSE if name in self._logical else {}
+        numbers = (float(x) if PLAIN_NUMBER.fullmatch(x) else words.get(x.upper(), np.nan) for x in column.levels)
+        values = np.array([*numbers, np.nan])
         stray = np.isnan(values) & [*(level.lower() not in MISSING_NUMBER for level in column.levels), False]
         self.reject(
             stray[column.codes],

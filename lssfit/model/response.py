@@ -16,10 +16,8 @@ from lssfit.formula.rows import Rows
 from lssfit.formula.syntax import Name, Node, column_names, label
 from lssfit.model.spec import ModelSpec
 from lssfit.numerics.arrays import Floats, Mask
-from lssfit.tables.table import Column, Numeric
 
 _OFF_GRID = 1e-6  # of a step of the resolution
-_FLAGS = {"0": 0.0, "1": 1.0, "FALSE": 0.0, "TRUE": 1.0}
 
 
 @dataclass(frozen=True)
@@ -35,15 +33,12 @@ class Response:
         limits, parent = self.spec.truncation, self.family.law
         if limits is None:
             return parent
-        lower, upper = (
-            -np.inf if limits.lower is None else limits.lower,
-            np.inf if limits.upper is None else limits.upper,
-        )
+        lower = -np.inf if limits.lower is None else limits.lower
+        upper = np.inf if limits.upper is None else limits.upper
         if step := self.spec.resolution:  # The limits are of what was recorded, so they take in whole steps.
             first, last = np.ceil(lower / step - _OFF_GRID), np.floor(upper / step + _OFF_GRID)
-            return Truncated(
-                parent, np.nextafter((first - 0.5) * step, np.inf if first > -np.inf else first), (last + 0.5) * step
-            )
+            start = lower if limits.lower is None else np.nextafter((first - 0.5) * step, np.inf)
+            return Truncated(parent, start, (last + 0.5) * step)
         # A count's lower limit of 0 would cut nothing. It is how R asks for the zeros to be cut.
         return Truncated(parent, 1 if parent.support.whole and lower == 0 else lower, upper)
 
@@ -103,8 +98,8 @@ class Response:
                 ),
             )
             return np.where(codes < 0, np.nan, codes + 1.0)
-        if self.law.has_trials and isinstance(self.node, Name) and is_logical(rows.table.columns[self.node.name]):
-            return _as_numbers(rows.table.columns[self.node.name])
+        if self.law.has_trials and isinstance(self.node, Name):
+            rows.allow_true_and_false(self.node.name)
         y = rows.numbers(self.node.text, required=required)
         if not (self.spec.response_range or self.spec.squeeze):
             return y
@@ -149,11 +144,8 @@ class Response:
                 rows.reject(
                     flagged & censored, "invalid_censoring", lambda _: "is censored on both the left and the right."
                 )
-                lower, upper, censored = (
-                    np.where(flagged, ends[0], lower),
-                    np.where(flagged, ends[1], upper),
-                    censored | flagged,
-                )
+                lower, upper = np.where(flagged, ends[0], lower), np.where(flagged, ends[1], upper)
+                censored |= flagged
         if (name := censoring.upper) is not None:
             given = rows.column(name)
             rows.reject(
@@ -193,19 +185,9 @@ class Response:
         return quoted(label(self.node))
 
 
-def is_logical(column: Column) -> bool:
-    return not isinstance(column, Numeric) and all(level.upper() in _FLAGS for level in column.levels)
-
-
-def _as_numbers(column: Column) -> Floats:
-    """Text that is not a flag comes out as −1."""
-    if isinstance(column, Numeric):
-        return column.values
-    return np.array([*(_FLAGS.get(level.upper(), -1) for level in column.levels), np.nan])[column.codes]
-
-
 def _flags(rows: Rows, name: str) -> Mask:
-    values = _as_numbers(rows.table.columns[name])
+    rows.allow_true_and_false(name)
+    values = rows.column(name)
     rows.reject(
         (values != 0) & (values != 1) & ~np.isnan(values),
         "invalid_censoring",

@@ -8,10 +8,10 @@ from lssfit.errors import DataError, Notice, listed, quoted
 from lssfit.families.binomial import Multinomial
 from lssfit.fitting.observed import Observed
 from lssfit.formula.codings import Levels
-from lssfit.formula.rows import Rows, TrainingRows
+from lssfit.formula.rows import TRUE_AND_FALSE, Rows, TrainingRows
 from lssfit.formula.syntax import Name
 from lssfit.model.plan import Plan
-from lssfit.model.response import Response, is_logical
+from lssfit.model.response import Response
 from lssfit.numerics.arrays import Floats, Mask
 from lssfit.tables.doubts import doubt
 from lssfit.tables.table import Numeric, Table, Text
@@ -79,7 +79,8 @@ def _with_classes(response: Response, rows: Rows) -> Response:
 def _check_types(plan: Plan, table: Table) -> None:
     for name in plan.numeric_columns:
         if isinstance(column := table.columns[name], Text):
-            if plan.family.law.has_trials and plan.response.node == Name(name) and is_logical(column):
+            successes = plan.family.law.has_trials and plan.response.node == Name(name)
+            if successes and set(column.levels) <= TRUE_AND_FALSE.keys():
                 continue
             example = f", such as {quoted(column.levels[0])}" if column.levels else ""
             detail = doubt(name, column) or f"Column {quoted(name)} must hold numbers, but holds text{example}."

@@ -90,6 +90,17 @@ def test_truncation_with_rounding_and_its_predictions(rng, x):
     assert "as truncated" in scores.error[1]
 
 
+def test_a_rounded_response_without_covariates_in_large_units(rng):
+    y = rng.normal(0, 2, 500).round()
+    small, large = (
+        lssfit.fit(pd.DataFrame({"y": y * unit}), family="NO", formulas={"mu": "y ~ 1"}, resolution=unit).summary
+        for unit in (1, 1e12)
+    )
+    assert large.coefficients["mu"][0].std_error == pytest.approx(
+        1e12 * small.coefficients["mu"][0].std_error, rel=1e-4
+    )
+
+
 def test_a_value_at_a_limit_of_truncation_is_inside():
     rows = [{"y": y} for y in (1, 2.5, 3, 3.2, 3.4, 4, 5.5)]
     assert lssfit.fit(rows, family="NO", formulas={"mu": "y ~ 1"}, truncation={"lower": 1, "upper": 5.5}).summary.n == 7

@@ -99,6 +99,14 @@ def test_a_family_does_as_well_as_its_limit_and_says_so(law, family, limit, runs
     assert runs_off in ranking.warnings[family]
 
 
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(("family", "shape"), [("SN2", 3.5), ("SN1", 10), ("PE", 6)])
+def test_a_limit_that_was_tried_and_is_lower_leaves_no_warning(family, shape, seed):
+    frame = pd.DataFrame({"y": lssfit.distribution(family, mu=0, sigma=1, nu=shape).sample(1500, seed)})
+    summary = lssfit.fit(frame, family=family, formulas=CONSTANT).summary
+    assert summary.warnings == [] and all(own.std_error for (own,) in summary.coefficients.values())
+
+
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_helpers_share_the_work_and_pass_on_their_faults():
     parent, (taken, taking) = os.getpid(), os.pipe()
