@@ -103,7 +103,7 @@ def run(deployment: Deployment, seconds: float) -> Load:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale-out", action="store_true", help="on PostgreSQL and Redis, which must be on the PATH")
-    parser.add_argument("--seconds", type=float, default=180)
+    parser.add_argument("--seconds", type=float, default=120)
     options = parser.parse_args()
     with (
         tempfile.TemporaryDirectory() as folder,

@@ -12,6 +12,7 @@ from app.settings import Settings
 from lssfit.families.links import LINKS
 from tests.rig.deployment import environment_for
 
+pytestmark = pytest.mark.embedded
 ROOT = Path(__file__).parents[2]
 PAGES = {page: page.read_text(encoding="utf-8") for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 EXAMPLES = [
