@@ -3,7 +3,7 @@
 from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.api.conventions import AUDITED_AS
+from app.api.conventions import AUDITED_AS, made_object
 from app.api.errors import refusal
 from app.schemas.callers import Action, Caller, Kind
 from app.store.audit import Audit
@@ -34,8 +34,8 @@ class Auditing:
 
 def _use(scope: Scope, answer: Message) -> tuple[Caller, Action, Kind, str | None] | None:
     """Every GET under a kind's path counts, so that a new route cannot be forgotten."""
-    if answer["status"] in (201, 202) and b"idempotent-replayed" in (headers := dict(answer["headers"])):
-        *_, kinds, made = headers[b"location"].decode().split("/")
+    if answer["status"] in (201, 202) and b"idempotent-replayed" in dict(answer["headers"]):
+        kinds, made = made_object(answer["headers"])
         return scope["caller"], "read", _KINDS[kinds], made
     if answer["status"] != 200:
         return None

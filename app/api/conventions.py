@@ -1,6 +1,6 @@
 """What all routes share: how they are described, and paging."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any
 
 from fastapi import Query
@@ -19,6 +19,12 @@ def problems(descriptions: Mapping[int, str]) -> dict[int | str, dict[str, Any]]
     """A route's refusals, for the OpenAPI document."""
     content = {PROBLEM_JSON: {"schema": {"$ref": "#/components/schemas/Problem"}}}
     return {status: {"description": text, "content": content} for status, text in descriptions.items()}
+
+
+def made_object(headers: Iterable[tuple[bytes, bytes]]) -> tuple[str, str]:
+    """The collection and the id in a creation's `Location`."""
+    *_, collection, object_id = dict(headers)[b"location"].decode().split("/")
+    return collection, object_id
 
 
 def media_type(content_type: str | None) -> str:

@@ -5,8 +5,8 @@ from starlette.concurrency import run_in_threadpool
 
 from app.api.access import CurrentCaller
 from app.api.conventions import Cursor, Limit, problems
-from app.api.idempotency import CREATION_PROBLEMS, Creation, IdempotencyKey, creation_headers
-from app.api.uploads import MULTIPART, uploaded
+from app.api.idempotency import Creation, IdempotencyKey, creation_headers
+from app.api.uploads import upload_route, uploaded
 from app.schemas.datasets import Dataset
 from app.schemas.pages import Page
 from app.settings import Settings
@@ -27,20 +27,12 @@ _CONTENT = {
         "schema": {"type": "array", "items": {"type": "object"}},
         "example": [{"age": 2, "bmi": 16.3}, {"age": 3, "bmi": None}],
     },
-    **MULTIPART,
 }
 _MISSING = {404: "There is no such dataset."}
 
 
 def add_routes(router: APIRouter, store: Store, settings: Settings) -> None:
-    @router.post(
-        "/v1/datasets",
-        status_code=201,
-        tags=["datasets"],
-        max_body_size=settings.max_upload_megabytes << 20,
-        openapi_extra={"requestBody": {"required": True, "content": _CONTENT}},
-        responses=problems({**CREATION_PROBLEMS, 400: "The form is malformed.", 415: "The file is not CSV or JSON."}),
-    )
+    @router.post("/v1/datasets", tags=["datasets"], **upload_route(_CONTENT, "CSV or JSON", settings))
     async def upload_dataset(
         request: Request, response: Response, caller: CurrentCaller, key: IdempotencyKey = None
     ) -> Dataset:

@@ -5,9 +5,9 @@ from starlette.concurrency import run_in_threadpool
 
 from app.api.access import CurrentCaller
 from app.api.conventions import AUDITED_AS, Cursor, Limit, problems
-from app.api.idempotency import CREATION_PROBLEMS, Creation, IdempotencyKey, creation_headers
+from app.api.idempotency import Creation, IdempotencyKey, creation_headers
 from app.api.scorers import Scorers
-from app.api.uploads import MULTIPART, uploaded
+from app.api.uploads import upload_route, uploaded
 from app.schemas.models import FitResult, ModelEntry
 from app.schemas.pages import Page
 from app.settings import Settings
@@ -19,7 +19,7 @@ from lssfit.tables.delimited import decode
 from lssfit.tables.records import check_json_size
 
 MISSING = {404: "There is no such model."}
-_CONTENT = {"application/json": {"schema": {"$ref": "#/components/schemas/StoredModel"}}, **MULTIPART}
+_CONTENT = {"application/json": {"schema": {"$ref": "#/components/schemas/StoredModel"}}}
 
 
 def add_routes(router: APIRouter, store: Store, settings: Settings, scorers: Scorers) -> None:
@@ -28,14 +28,7 @@ def add_routes(router: APIRouter, store: Store, settings: Settings, scorers: Sco
         """List the stored models."""
         return store.models.page(caller, limit, cursor)
 
-    @router.post(
-        "/v1/models",
-        status_code=201,
-        tags=["models"],
-        max_body_size=settings.max_upload_megabytes << 20,
-        openapi_extra={"requestBody": {"required": True, "content": _CONTENT}},
-        responses=problems({**CREATION_PROBLEMS, 400: "The form is malformed.", 415: "The file is not JSON."}),
-    )
+    @router.post("/v1/models", tags=["models"], **upload_route(_CONTENT, "JSON", settings))
     async def import_model(
         request: Request, response: Response, caller: CurrentCaller, key: IdempotencyKey = None
     ) -> FitResult:

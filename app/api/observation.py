@@ -8,6 +8,7 @@ import time
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app import metrics
+from app.api.conventions import made_object
 from app.logs import describe_fault, log
 
 _CALLERS_ID = re.compile(rb"[A-Za-z0-9._-]{1,64}")
@@ -36,7 +37,7 @@ class Observation:
             if message["type"] == "http.response.start":
                 status = message["status"]
                 if status in (201, 202):
-                    *_, kinds, made = dict(message["headers"])[b"location"].decode().split("/")
+                    kinds, made = made_object(message["headers"])
                     fields[f"{kinds.removesuffix('s')}_id"] = made
                 message["headers"] = [*message["headers"], (b"x-request-id", request_id)]
             await send(message)

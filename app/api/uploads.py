@@ -1,15 +1,18 @@
 """A file, sent as the body or as the multipart field `file`."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from fastapi import Request
 from starlette.datastructures import UploadFile
 
-from app.api.conventions import media_type
+from app.api.conventions import media_type, problems
+from app.api.idempotency import CREATION_PROBLEMS
 from app.api.turns import HEAVY_BYTES
 from app.schemas.problems import RefusalError
+from app.settings import Settings
 
-MULTIPART = {
+_MULTIPART = {
     "multipart/form-data": {
         "schema": {
             "type": "object",
@@ -29,6 +32,16 @@ class Upload:
     @property
     def heavy(self) -> bool:
         return len(self.content) >= HEAVY_BYTES
+
+
+def upload_route(content: dict[str, Any], formats: str, settings: Settings) -> dict[str, Any]:
+    """The options of a route that creates something from a file."""
+    return {
+        "status_code": 201,
+        "max_body_size": settings.max_upload_megabytes << 20,
+        "openapi_extra": {"requestBody": {"required": True, "content": content | _MULTIPART}},
+        "responses": problems({**CREATION_PROBLEMS, 400: "The form is malformed.", 415: f"The file is not {formats}."}),
+    }
 
 
 async def uploaded(request: Request, accepted: list[str]) -> Upload:
