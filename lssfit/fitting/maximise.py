@@ -12,7 +12,7 @@ from lssfit.fitting.leverage import interpolated_rows
 from lssfit.fitting.likelihood import Likelihood
 from lssfit.fitting.maximum import Maximum, Restraint
 from lssfit.fitting.search import Search
-from lssfit.fitting.start import starts
+from lssfit.fitting.start import beyond_the_limits, starts
 from lssfit.numerics.arrays import Floats
 from lssfit.progress import Report
 
@@ -24,18 +24,28 @@ _STIFFNESSES = (1.0, 30.0, 1e4)
 
 def maximise(design: Design, likelihood: Likelihood, row_number: Callable[[int], int], report: Report) -> Maximum:
     """`row_number` gives a row's number in the user's table, for errors."""
-    maxima, failures = [], []
+    maxima: list[Maximum] = []
+    failures = []
+
+    def climb_from(chosen: list[Floats]) -> None:
+        for start in chosen:
+            try:
+                maxima.append(_restrained_as_needed(design, likelihood, row_number, report, start))
+            except FitError as failure:
+                failures.append(failure)
+
     # Truncated rows say little about where the parent lies, so the likeliest start is a poor guide.
     searches = max(likelihood.family.searches, _TRUNCATED_SEARCHES if likelihood.truncation else 1)
-    for start in starts(design, likelihood)[:searches]:
-        try:
-            maxima.append(_restrained_as_needed(design, likelihood, row_number, report, start))
-        except FitError as failure:
-            failures.append(failure)
+    climb_from(starts(design, likelihood)[:searches])
     if not maxima:
         raise failures[0] if failures else no_start()
+    climb_from(beyond_the_limits(design, likelihood, highest(maxima, likelihood.mean_weight)))
+    return highest(maxima, likelihood.mean_weight)
+
+
+def highest(maxima: list[Maximum], mean_weight: float) -> Maximum:
     merits = [own.survey.log_likelihood - sum(df for df, _ in own.smooths.values()) for own in maxima]
-    enough = max(merits) - _SAME_HEIGHT * likelihood.mean_weight  # Rounding must not choose between twin maxima.
+    enough = max(merits) - _SAME_HEIGHT * mean_weight  # Rounding must not choose between twin maxima.
     return next(own for own, merit in zip(maxima, merits, strict=True) if merit >= enough)
 
 

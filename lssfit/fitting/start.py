@@ -6,12 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from lssfit.families.domains import REALS
-from lssfit.families.law import Start
+from lssfit.families.law import Average, Start
 from lssfit.fitting.design import Design
 from lssfit.fitting.likelihood import Likelihood
+from lssfit.fitting.maximum import Maximum
 from lssfit.fitting.objective import Objective
 from lssfit.numerics.arrays import Floats, Number
 from lssfit.numerics.jets import Jet
+
+_MUCH_CUT = 0.05
+_REACHES = np.array([1, 6])  # beyond a limit, in distances from it to the rows
 
 
 def starts(design: Design, likelihood: Likelihood) -> list[Floats]:
@@ -23,6 +27,24 @@ def starts(design: Design, likelihood: Likelihood) -> list[Floats]:
         if valid := [guesses[k] for k in np.argsort(-values, kind="stable") if values[k] > -np.inf]:
             return valid
     return []
+
+
+def beyond_the_limits(design: Design, likelihood: Likelihood, best: Maximum) -> list[Floats]:
+    """Truncated rows may be only a tail of the parent. So these starts have mu beyond each limit that cuts much off."""
+    if not likelihood.truncation or "mu" in likelihood.fixed:
+        return []
+    parameter, moved = likelihood.family.parameters["mu"], []
+    line, eta = parameter.domain.to_line, design.predict(best.start)[0].mean()
+    fitted = [*likelihood.parameters(list(design.predict(best.theta))), *likelihood.observed.known]
+    for side, end in enumerate(likelihood.truncation):
+        if np.exp(likelihood.law.tails_anywhere(end, *fitted)[side]).mean() < _MUCH_CUT:
+            continue
+        limit = line.apply(likelihood.law.rough_mu(end, Average(None)))
+        for shift in parameter.link.apply(line.inverse(limit + _REACHES * (limit - line.apply(parameter.at(eta))))):
+            if np.isfinite(shift + limit).all():
+                moved.append(best.start.copy())
+                moved[-1][design.linear(0).own] += design.predictors[0].linear.columns.mean(axis=1) * (shift - eta)
+    return moved
 
 
 def predictor_units(design: Design, likelihood: Likelihood, start: Floats) -> Floats:

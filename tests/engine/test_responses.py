@@ -274,3 +274,13 @@ def test_what_cannot_be_meant_is_refused(family, options, mentions):
     with pytest.raises(lssfit.LssfitError) as refusal:
         lssfit.fit(frame, family=family, **{"formulas": {"mu": "y ~ 1"}} | options)
     assert mentions in refusal.value.detail
+
+
+def test_truncated_rows_that_are_only_a_tail_of_the_parent():
+    rng = np.random.default_rng(1)
+    x = rng.uniform(18, 40, 300)
+    rows = pd.DataFrame({"x": x, "y": np.exp(rng.normal(5.8 - 0.035 * x, 0.75))}).query("y >= 100")
+    one_law = [
+        lssfit.fit(rows, family=name, formulas={"mu": "y ~ x"}, truncation={"lower": 100}) for name in ("PE", "PE2")
+    ]
+    assert one_law[1].summary.deviance == pytest.approx(one_law[0].summary.deviance, abs=0.1)
