@@ -14,6 +14,7 @@ from app.store.database import UNAVAILABLE
 from workers.housekeeping import Housekeeping
 from workers.pool import Pool
 from workers.process import ComputeProcess
+from workers.viewers import Viewers
 
 if TYPE_CHECKING:
     from workers.broker import Publisher
@@ -30,7 +31,10 @@ class Service:
         self._pool = Pool(store, settings, processes) if processes else None
         self._dispatcher = self._pool or self._publisher()
         self._waiters = Waiters(store.jobs, settings.poll_seconds) if api else None
-        self.application = create_application(store, settings, self._dispatcher, self._draining, self._waiters)
+        self._viewers = Viewers(settings)
+        self.application = create_application(
+            store, settings, self._dispatcher, self._draining, self._waiters, self._viewers
+        )
 
     def start(self) -> None:
         store = self._store
@@ -57,6 +61,7 @@ class Service:
 
     def stop(self) -> None:
         self._stopped.set()
+        self._viewers.stop()
         if self._pool:
             self._pool.stop()
             if self._settings.broker_url:

@@ -26,7 +26,7 @@ class Settings(Limits, Place):
     host: Annotated[str, "the address to listen on; any but loopback needs an API key to exist"] = "127.0.0.1"
     port: Annotated[int, "the port to listen on; 0 takes a free one"] = 8000
     workers: Annotated[int, "how many long jobs run at once"] = min(os.cpu_count() or 1, 4)
-    job_cores: Annotated[int, "how many cores one search uses"] = os.cpu_count() or 1
+    job_cores: Annotated[int, "how many cores one job uses"] = os.cpu_count() or 1
     retention_days: Annotated[float | None, "the age at which datasets and ended jobs are erased"] = None
     log_level: Annotated[Literal["debug", "info", "warning", "error"], "the least level to log"] = "info"
 
@@ -39,7 +39,8 @@ class Settings(Limits, Place):
     max_body_megabytes: Annotated[int, "the size of any other body"] = 64
     max_prediction_rows: Annotated[int, "the rows of one request for predictions"] = 100_000
     max_prediction_values: Annotated[int, "its rows times its quantiles and `cdf_at`"] = 2_000_000
-    prediction_seconds: Annotated[float, "its time for new levels of random(), and an evaluation's"] = 60
+    prediction_seconds: Annotated[float, "its time for intervals and new levels of random(), and an evaluation's"] = 60
+    view_seconds: Annotated[float, "the time for one plot, report or file of fitted values"] = 120
     max_queued_jobs: Annotated[int, "a tenant's queued jobs"] = 10_000
     max_tenant_megabytes: Annotated[int, "what a tenant stores"] = 100_000
     job_seconds: Annotated[float, "the time after which a job fails"] = 3600

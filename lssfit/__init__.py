@@ -7,7 +7,7 @@ from lssfit.errors import DataError, FitError, LssfitError, SpecError
 from lssfit.version import VERSION
 
 if TYPE_CHECKING:
-    from lssfit.api import Model, distribution, fit, search_families
+    from lssfit.api import Model, compare, distribution, fit, search_families
 
 __version__ = VERSION
 
@@ -18,6 +18,7 @@ __all__ = [
     "Model",
     "SpecError",
     "__version__",
+    "compare",
     "distribution",
     "fit",
     "search_families",

@@ -29,7 +29,11 @@ def main() -> None:
     from lssfit.examples import warm_up  # noqa: PLC0415
     from workers.tasks import perform  # noqa: PLC0415
 
-    warm_up()
+    if "draws" in sys.argv:
+        import app.views  # noqa: F401, PLC0415
+        import lssfit.plots.drawing  # noqa: F401, PLC0415
+    else:
+        warm_up()
     gc.freeze()
     pipe.send(replies, "warm")
     while True:

@@ -27,9 +27,9 @@ class ProcessDiedError(Exception):
 
 
 class ComputeProcess:
-    def __init__(self) -> None:
+    def __init__(self, *, draws: bool = False) -> None:
         # -P: a folder named `app` or `workers` in the user's directory must not be imported in place of ours.
-        command = [sys.executable, "-P", "-m", "workers.child"]
+        command = [sys.executable, "-P", "-m", "workers.child", *["draws"] * draws]
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(("LSSFIT_", "PG"))}
         self._child = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=inherited | _ENVIRONMENT, pipesize=1 << 20
@@ -37,8 +37,12 @@ class ComputeProcess:
         self._warm = False
 
     @property
+    def alive(self) -> bool:
+        return self._child.poll() is None
+
+    @property
     def ready(self) -> bool:
-        return self._warm and self._child.poll() is None
+        return self._warm and self.alive
 
     @property
     def exit_code(self) -> int | None:

@@ -8,7 +8,7 @@ from functools import partial
 from typing import TypeVar
 
 from app import metrics
-from app.analyses.registry import JobInputs
+from app.analyses.registry import ANALYSES, JobInputs
 from app.logs import Outage, describe_fault, log
 from app.schemas.problems import INTERNAL, RefusalError
 from app.settings import Settings
@@ -50,8 +50,8 @@ class Supervisor:
         try:
             with watch:
                 reply = process.run(self._persistently(partial(self._task, attempt)), watch.report)
-        except RefusalError:  # It was cancelled, and its data deleted, before they were read.
-            return "taken_away"
+        except RefusalError as gone:  # A model that it needs was deleted; or it was cancelled, and its data with it.
+            return self._write("failed", partial(queue.fail, attempt, gone.problem))
         except ProcessDiedError:
             if watch.breach:
                 return self._write("failed", partial(queue.fail, attempt, watch.breach))
@@ -70,10 +70,13 @@ class Supervisor:
         dataset = attempt.dataset
         table = self._store.datasets.load(dataset, attempt.columns)
         dataset_id = None if attempt.inline else dataset.id
+        request = attempt.request | ({"dataset_id": dataset.id} if ANALYSES[attempt.kind].takes_table else {})
+        models = self._store.models.opened(attempt.caller, attempt.request.get("model_ids", []))
+        settings = self._settings
         inputs = JobInputs(
-            table, dataset.types, dataset_id, dataset.data_hash, self._settings.limits, self._settings.job_cores
+            table, dataset.types, dataset_id, dataset.data_hash, models, settings.limits, settings.job_cores
         )
-        return Task(attempt.kind, {**attempt.request, "dataset_id": dataset.id}, inputs)
+        return Task(attempt.kind, request, inputs)
 
     def _write(self, outcome: str, change: Callable[[], bool]) -> str:
         return outcome if self._persistently(change) else "taken_away"

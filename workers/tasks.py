@@ -1,5 +1,6 @@
-"""What a supervisor sends to its child, and what the child does with it."""
+"""What is sent to a compute process, and what the child does with it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,6 +19,11 @@ class Task:
     request: dict[str, Any]
     inputs: JobInputs
 
+    def __call__(self, report: Report) -> "Success":
+        analysis = ANALYSES[self.kind]
+        result = analysis.run(analysis.request.model_validate(self.request), replace(self.inputs, report=report))
+        return Success(result.model_dump(), self.inputs.models)
+
 
 @dataclass(frozen=True)
 class Success:
@@ -31,11 +37,13 @@ class Failure:
     fault: dict[str, object] | None = None  # for the log, if the fault is ours
 
 
-def perform(task: Task, report: Report) -> Success | Failure:
+def without_progress(work: Callable[[], bytes], _: Report) -> bytes:
+    return work()
+
+
+def perform(task: Callable[[Report], Success | bytes], report: Report) -> Success | bytes | Failure:
     try:
-        analysis = ANALYSES[task.kind]
-        result = analysis.run(analysis.request.model_validate(task.request), replace(task.inputs, report=report))
-        return Success(result.model_dump(), task.inputs.models)
+        return task(report)
     except LssfitError as error:
         return Failure(engine_problem(error))
     except MemoryError:

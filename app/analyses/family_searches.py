@@ -3,12 +3,10 @@
 from pydantic import ConfigDict
 
 from app.analyses.fits import EXAMPLE_ROWS
-from app.analyses.registry import JobInputs, Load, Needs, analysis
-from app.schemas.datasets import Dataset
+from app.analyses.registry import Given, JobInputs, Needs, analysis
 from app.schemas.jobs import AnalysisRequest
 from app.schemas.problems import Problem, engine_problem
 from lssfit.errors import Plain
-from lssfit.limits import Limits
 from lssfit.model.effort import likely_seconds
 from lssfit.studies.candidates import SearchSpec, comparable, plan_candidates
 from lssfit.studies.family_search import Ranked, rank_families
@@ -44,10 +42,11 @@ class FamilySearchResult(Plain):
     """The rows used, which are the same for every family."""
 
 
-def check(request: FamilySearchRequest, dataset: Dataset, load: Load, limits: Limits) -> Needs:
-    candidates = plan_candidates(request, dataset.types, limits)
+def check(request: FamilySearchRequest, given: Given) -> Needs:
+    dataset = given.dataset
+    candidates = plan_candidates(request, dataset.types, given.limits)
     if dataset.rows * len(candidates.plans) <= _CHECKED_ROWS:
-        candidates = comparable(candidates, load(candidates.columns))
+        candidates = comparable(candidates, given.load(candidates.columns))
     return Needs(candidates.columns, sum(likely_seconds(own, dataset.rows) for own in candidates.plans.values()))
 
 

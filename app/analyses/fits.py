@@ -1,16 +1,14 @@
 """POST /v1/fits."""
 
-import numpy as np
 from pydantic import ConfigDict, JsonValue
 
-from app.analyses.registry import JobInputs, Load, Needs, analysis
+from app.analyses.registry import Given, JobInputs, Needs, analysis
 from app.schemas.datasets import Dataset
 from app.schemas.jobs import AnalysisRequest
 from app.schemas.models import FitResult
+from lssfit.diagnostics.checking import fit_and_check
 from lssfit.formula.syntax import Name
-from lssfit.limits import Limits
 from lssfit.model.effort import likely_seconds
-from lssfit.model.fit import fit_plan
 from lssfit.model.plan import Plan, plan
 from lssfit.model.sample import select_rows
 from lssfit.model.spec import ModelSpec
@@ -38,12 +36,11 @@ class FitRequest(AnalysisRequest, ModelSpec):
         return ModelSpec(**{name: getattr(self, name) for name in ModelSpec.model_fields})
 
 
-def check(request: FitRequest, dataset: Dataset, load: Load, limits: Limits) -> Needs:
-    planned = plan(request.spec, dataset.types, limits)
-    if not _rows_are_surely_valid(planned, dataset):
-        with np.errstate(all="ignore"):
-            select_rows(planned, load(planned.columns))
-    return Needs(planned.columns, likely_seconds(planned, dataset.rows))
+def check(request: FitRequest, given: Given) -> Needs:
+    planned = plan(request.spec, given.dataset.types, given.limits)
+    if not _rows_are_surely_valid(planned, given.dataset):
+        select_rows(planned, given.load(planned.columns))
+    return Needs(planned.columns, likely_seconds(planned, given.dataset.rows))
 
 
 def _rows_are_surely_valid(planned: Plan, dataset: Dataset) -> bool:
@@ -67,4 +64,4 @@ def _rows_are_surely_valid(planned: Plan, dataset: Dataset) -> bool:
 @analysis("fits", check=check)
 def fit(request: FitRequest, job: JobInputs) -> FitResult:
     """Fit a model by maximum penalised likelihood, and store it."""
-    return job.keep(fit_plan(plan(request.spec, job.types, job.limits), job.table, job.report))
+    return job.keep(fit_and_check(plan(request.spec, job.types, job.limits), job.table, job.cores, job.report))

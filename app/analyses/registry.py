@@ -7,7 +7,7 @@ from typing import Any, TypeVar, get_type_hints
 from pydantic import BaseModel
 
 from app.schemas.datasets import Dataset
-from app.schemas.jobs import AnalysisRequest
+from app.schemas.jobs import AnalysisRequest, JobRequest
 from app.schemas.models import FitResult
 from lssfit.limits import Limits
 from lssfit.model.stored import StoredModel
@@ -24,7 +24,17 @@ class Needs:
     seconds: float  # a rough estimate, which decides its lane and its turn
 
 
-Check = Callable[[Any, Dataset, Load, Limits], Needs]
+@dataclass(frozen=True)
+class Given:
+    """What a check has to look at, in the web process. An analysis that takes no table has an empty one."""
+
+    dataset: Dataset
+    load: Load
+    models: dict[str, StoredModel]
+    limits: Limits
+
+
+Check = Callable[[Any, Given], Needs]
 
 
 @dataclass
@@ -35,6 +45,7 @@ class JobInputs:
     types: dict[str, ColumnType]  # of all the dataset's columns
     dataset_id: str | None
     data_hash: str
+    given_models: dict[str, StoredModel]
     limits: Limits
     cores: int = 1
     report: Report = unreported
@@ -51,10 +62,14 @@ class JobInputs:
 @dataclass(frozen=True)
 class Analysis:
     kind: str
-    request: type[AnalysisRequest]
+    request: type[JobRequest]
     result: type[BaseModel]
     check: Check
     run: Callable[[Any, JobInputs], BaseModel]
+
+    @property
+    def takes_table(self) -> bool:
+        return issubclass(self.request, AnalysisRequest)
 
 
 ANALYSES: dict[str, Analysis] = {}

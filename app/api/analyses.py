@@ -8,7 +8,7 @@ from fastapi import APIRouter, Response
 from starlette.concurrency import run_in_threadpool
 
 from app.analyses import ANALYSES
-from app.analyses.registry import Analysis
+from app.analyses.registry import Analysis, Given
 from app.api.access import CurrentCaller
 from app.api.conventions import problems
 from app.api.dispatcher import Dispatcher
@@ -18,7 +18,7 @@ from app.api.json_route import JSON_BODY_PROBLEMS, JsonBodyRoute
 from app.api.turns import Turns
 from app.api.waiting import Prefer, Waiters, seconds_to_wait
 from app.schemas.callers import Caller
-from app.schemas.jobs import AnalysisRequest
+from app.schemas.jobs import AnalysisRequest, JobRequest
 from app.settings import Settings
 from app.store import Store
 from app.store.datasets import describe
@@ -30,27 +30,31 @@ _LIGHT_CELLS = 200_000
 
 
 class _HeavyError(Exception):
-    """Checking the request takes so many of the dataset's cells that it needs a turn."""
+    """Checking the request takes stored models, or so many cells that it needs a turn."""
 
 
 def add_routes(router: APIRouter, store: Store, settings: Settings, waiters: Waiters, dispatcher: Dispatcher) -> None:
     turns = Turns()
 
-    def checked(analysis: Analysis, request: AnalysisRequest, caller: Caller, *, has_turn: bool) -> NewJob:
-        inline = None if request.data is None else from_records(request.data, settings)
-        dataset = describe(inline) if inline else store.datasets.get(caller, request.dataset_id or "")
+    def checked(analysis: Analysis, request: JobRequest, caller: Caller, *, has_turn: bool) -> NewJob:
+        stored = request.model_dump(exclude={"data", "dataset_id"})
+        if (model_ids := stored.get("model_ids", [])) and not has_turn:
+            raise _HeavyError
+        inline: Table | None = Table(0, {})
+        if isinstance(request, AnalysisRequest):
+            inline = None if request.data is None else from_records(request.data, settings)
+        dataset = describe(inline) if inline else store.datasets.get(caller, dict(request)["dataset_id"])
 
         def load(names: Sequence[str]) -> Table:
             if not (inline or has_turn) and dataset.rows * len(names) > _LIGHT_CELLS:
                 raise _HeavyError
             return inline or store.datasets.load(dataset, names)
 
-        needs = analysis.check(request, dataset, load, settings)
-        stored = request.model_dump(exclude={"data", "dataset_id"})
+        needs = analysis.check(request, Given(dataset, load, store.models.opened(caller, model_ids), settings))
         return NewJob(analysis.kind, needs.seconds, stored, needs.columns, dataset, inline)
 
     def accept(
-        analysis: Analysis, request: AnalysisRequest, caller: Caller, key: str | None, *, has_turn: bool
+        analysis: Analysis, request: JobRequest, caller: Caller, key: str | None, *, has_turn: bool
     ) -> tuple[str, bool]:
         creation = Creation(store.admissions, caller, key, analysis.kind, lambda: _canonical(request))
         job_id, replayed = creation.once(
@@ -66,7 +70,7 @@ def add_routes(router: APIRouter, store: Store, settings: Settings, waiters: Wai
 
     def add(analysis: Analysis) -> None:
         async def submit(
-            request: AnalysisRequest, caller: CurrentCaller, prefer: Prefer = None, key: IdempotencyKey = None
+            request: JobRequest, caller: CurrentCaller, prefer: Prefer = None, key: IdempotencyKey = None
         ) -> Awaitable[Response]:
             accepting = partial(accept, analysis, request, caller, key)
             try:
@@ -86,7 +90,7 @@ def add_routes(router: APIRouter, store: Store, settings: Settings, waiters: Wai
             description=analysis.run.__doc__,
             tags=["analyses"],
             response_model=job_of(analysis.result),
-            responses=problems({**JSON_BODY_PROBLEMS, **CREATION_PROBLEMS, 404: "There is no such dataset."}),
+            responses=problems({**JSON_BODY_PROBLEMS, **CREATION_PROBLEMS, 404: "There is no such dataset or model."}),
             route_class_override=JsonBodyRoute,
         )
 
@@ -94,6 +98,6 @@ def add_routes(router: APIRouter, store: Store, settings: Settings, waiters: Wai
         add(analysis)
 
 
-def _canonical(request: AnalysisRequest) -> bytes:
+def _canonical(request: JobRequest) -> bytes:
     """A client that sends its request again may order the fields differently."""
     return orjson.dumps(dict(request), default=dict, option=orjson.OPT_SORT_KEYS)

@@ -8,7 +8,7 @@ from fastapi.routing import APIRoute
 from fastapi_offline import FastAPIOffline
 from starlette.types import ASGIApp
 
-from app.api import analyses, datasets, families, jobs, models, operations, predictions, tenancy
+from app.api import analyses, datasets, diagnostics, families, jobs, models, operations, plots, predictions, tenancy
 from app.api.access import ASSETS, PUBLIC_PATHS, Access
 from app.api.auditing import Auditing
 from app.api.bodies import Bodies
@@ -19,6 +19,7 @@ from app.api.keyring import Keyring
 from app.api.observation import Observation
 from app.api.scorers import Scorers
 from app.api.turns import Turns
+from app.api.viewing import Viewers, Viewing
 from app.api.waiting import Waiters
 from app.settings import Settings
 from app.store import Store
@@ -40,7 +41,12 @@ _PROBLEMS = {
 
 
 def create_application(
-    store: Store, settings: Settings, dispatcher: Dispatcher, draining: threading.Event, waiters: Waiters | None
+    store: Store,
+    settings: Settings,
+    dispatcher: Dispatcher,
+    draining: threading.Event,
+    waiters: Waiters | None,
+    viewers: Viewers,
 ) -> ASGIApp:
     """Without `waiters` it is a worker's, and has only the routes for operations."""
     app = FastAPIOffline(
@@ -68,6 +74,9 @@ def create_application(
         jobs.add_routes(app.router, store, waiters)
         datasets.add_routes(app.router, store, settings)
         models.add_routes(app.router, store, settings, scorers)
+        viewing = Viewing(store, settings, scorers, viewers)
+        diagnostics.add_routes(app.router, viewing)
+        plots.add_routes(app.router, viewing)
         families.add_routes(app.router, settings)
         tenancy.add_routes(app.router, store)
     _describe_keys(app)

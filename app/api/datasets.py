@@ -55,7 +55,7 @@ def add_routes(router: APIRouter, store: Store, settings: Settings) -> None:
 
     @router.get("/v1/datasets/{dataset_id}", tags=["datasets"], responses=problems(_MISSING))
     def get_dataset(dataset_id: str, caller: CurrentCaller) -> Dataset:
-        """Describe a table. Its rows are never returned."""
+        """Describe a table, without its rows."""
         return store.datasets.get(caller, dataset_id)
 
     @router.delete(

@@ -14,6 +14,7 @@ from app.api.turns import Turns, pace
 from app.schemas.predictions import PredictionRequest, PredictionResult, encode
 from app.settings import Settings
 from lssfit.model.predict import Scorer, SlowRowsError
+from lssfit.model.predictions import Asked
 from lssfit.progress import Report, unreported
 from lssfit.tables.records import rows_to_score
 
@@ -31,7 +32,7 @@ def add_routes(router: APIRouter, settings: Settings, scorers: Scorers) -> None:
                 return _score(scorer, request, quick=True)
             return await run_in_threadpool(_score, scorer, request, quick=True)
         async with turns.take(caller):
-            report = pace(settings.prediction_seconds, "The rows with new levels of random()")
+            report = pace(settings.prediction_seconds, "The rows with confidence intervals or new levels of random()")
             return await run_in_threadpool(_score, scorer, request, quick=False, report=report)
 
     router.add_api_route(
@@ -48,5 +49,5 @@ def add_routes(router: APIRouter, settings: Settings, scorers: Scorers) -> None:
 
 def _score(scorer: Scorer, request: PredictionRequest, *, quick: bool, report: Report = unreported) -> Response:
     table = rows_to_score(request.rows, scorer.columns)
-    options = (request.quantiles, request.cdf_at, request.extrapolate)
-    return Response(encode(scorer.score(table, *options, quick=quick, report=report)), media_type="application/json")
+    asked = Asked(request.quantiles, request.cdf_at, request.extrapolate, request.confidence)
+    return Response(encode(scorer.score(table, asked, quick=quick, report=report)), media_type="application/json")

@@ -10,13 +10,12 @@ from app.schemas.problems import RefusalError
 from lssfit.progress import Report
 
 HEAVY_BYTES = 2**16
-_AT_ONCE = 2
 _SECONDS_TO_JUDGE_PACE = 1
 
 
 class Turns:
-    def __init__(self) -> None:
-        self._by_tenant: defaultdict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(_AT_ONCE))
+    def __init__(self, at_once: int = 2) -> None:
+        self._by_tenant: defaultdict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(at_once))
 
     def take(self, caller: Caller, *, heavy: bool = True) -> AbstractAsyncContextManager[None]:
         return self._by_tenant[caller.tenant] if heavy else nullcontext()

@@ -16,8 +16,14 @@ LANES: tuple[Lane, ...] = ("quick", "long")
 Result = TypeVar("Result")
 
 
-class AnalysisRequest(Plain):
+class JobRequest(Plain):
+    """One with a field `model_ids` is given those models."""
+
     model_config = ConfigDict(strict=True)
+
+
+class AnalysisRequest(JobRequest):
+    """Of a table."""
 
     dataset_id: str | None = None
     """A stored dataset. Give either this or `data`."""

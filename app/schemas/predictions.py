@@ -32,6 +32,9 @@ class PredictionRequest(Plain):
     extrapolate: bool = False
     """Continue smooths as straight lines beyond the training data, and not refuse such rows."""
 
+    confidence: float | None = Field(default=None, gt=0, lt=1)
+    """A level such as 0.95, to get confidence intervals for the parameters and quantiles."""
+
     # The context of these two is the service's settings.
     @field_validator("rows", mode="before")
     @classmethod
@@ -48,6 +51,13 @@ class PredictionRequest(Plain):
             detail = f"The rows ask for {values:,} quantiles and probabilities; the limit is {most:,}. Send fewer rows."
             raise RefusalError(422, "too_many_values", detail)
         return self
+
+
+class ConfidenceIntervals(Plain):
+    """Each is its lower and upper end. An end is null if the data do not determine it."""
+
+    parameters: dict[str, list[float | None]]
+    quantiles: list[list[float | None]]
 
 
 class PredictedRow(Plain):
@@ -68,6 +78,9 @@ class PredictedRow(Plain):
 
     posterior: list[float] | None
     """Null unless the model is a mixture."""
+
+    intervals: ConfidenceIntervals | None
+    """Null unless `confidence` is given."""
 
     warnings: list[Notice]
     error: Problem | None
@@ -93,6 +106,7 @@ def encode(predictions: Predictions) -> bytes:
             "z_score": z_score,
             "probabilities": None,
             "posterior": None,
+            "intervals": None,
             "warnings": (),
             "error": None,
         }
@@ -103,10 +117,11 @@ def encode(predictions: Predictions) -> bytes:
     if predictions.classes:
         for own, probabilities in zip(rows, predictions.class_probabilities.tolist(), strict=True):
             own["probabilities"] = dict(zip(predictions.classes, probabilities, strict=True))
+    if limits := predictions.intervals:
+        for own, theta, quantiles in zip(rows, limits.parameters.tolist(), limits.quantiles.tolist(), strict=True):
+            own["intervals"] = {"parameters": dict(zip(names, theta, strict=True)), "quantiles": quantiles}
     for row, notices in predictions.warnings.items():
         rows[row]["warnings"] = [vars(notice) for notice in notices]
     for row, error in predictions.errors.items():
-        rows[row].update(
-            parameters=None, quantiles=None, cdf_at=None, probabilities=None, error=vars(engine_problem(error))
-        )
+        rows[row] = dict.fromkeys(rows[row]) | {"warnings": (), "error": vars(engine_problem(error))}
     return orjson.dumps({"rows": rows})

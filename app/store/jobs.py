@@ -73,6 +73,8 @@ class Jobs:
             self._admissions.admit(connection, caller, once, "job", job_id, size + inline_size)
             if not job.inline:
                 record(connection, caller, "analysed", "dataset", job.dataset.id)
+            for model_id in job.request.get("model_ids", []):
+                record(connection, caller, "analysed", "model", model_id)
         return job_id
 
     def get(self, caller: Caller, job_id: str) -> Job[Any]:

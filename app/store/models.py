@@ -14,6 +14,7 @@ from app.store.audit import record
 from app.store.database import NOW, Database, json_size
 from app.store.ledger import erase
 from app.store.tables import model_documents, models
+from lssfit.model.stored import StoredModel
 
 _INSERT, _INSERT_DOCUMENT = insert(models).values(created_at=NOW).inline(), insert(model_documents)
 
@@ -37,6 +38,9 @@ class Models:
     def document(self, caller: Caller, model_id: str) -> str:
         """A `StoredModel` as JSON."""
         return self._one(caller, model_id, model_documents.c.document)
+
+    def opened(self, caller: Caller, model_ids: list[str]) -> dict[str, StoredModel]:
+        return {own: StoredModel.model_validate_json(self.document(caller, own)) for own in model_ids}
 
     def page(self, caller: Caller, limit: int, cursor: int | None) -> Page[ModelEntry]:
         return self._database.page(select(models).filter_by(tenant=caller.tenant), limit, cursor, _as_entry)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lssfit.model.fit import fit_plan
+from lssfit.diagnostics.checking import fit_and_check
 from lssfit.model.plan import plan
 from lssfit.model.spec import ModelSpec
 from lssfit.tables.table import Numeric, Table
@@ -32,4 +32,4 @@ def warm_up() -> None:
     """Takes the first fit's one-off costs."""
     x = np.linspace(0, 1, 100)
     table = Table(x.size, {"x": Numeric(x), "y": Numeric(np.exp(x + 0.1 * np.sin(997 * x**2)))})
-    fit_plan(plan(ModelSpec(family="GA", formulas={"mu": "y ~ pb(x)"}), table.types), table).model_dump_json()
+    fit_and_check(plan(ModelSpec(family="GA", formulas={"mu": "y ~ pb(x)"}), table.types), table).model_dump_json()

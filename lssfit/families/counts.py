@@ -1,5 +1,7 @@
 """Laws of counts with elementary probabilities."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import special
 
@@ -8,7 +10,7 @@ from lssfit.families.discrete import Count, Summed, summed_moments
 from lssfit.families.domains import POSITIVE, Domain, whole_numbers
 from lssfit.families.law import Average, Moments, Start
 from lssfit.families.location_scale import LocationScale
-from lssfit.numerics.arrays import Floats, Number
+from lssfit.numerics.arrays import OUT_VECTOR, VECTOR, Floats, Number, kernel, spread
 from lssfit.numerics.jets import value_of, where
 from lssfit.numerics.special import (
     log_complement,
@@ -20,8 +22,35 @@ from lssfit.numerics.special import (
 )
 from lssfit.numerics.tails import Tails, both_tails, log_beta_tails, log_gamma_tails
 
+_MOST_TERMS = 200
+_MOST_SUMMED = 0.99  # Beyond it, the upper tail would lose digits.
 _FROM_ONE = whole_numbers(1)
 _BURR = LocationScale(LogLomax(), POSITIVE)
+
+
+def _summed_where_short(
+    otherwise: Callable[..., Tails], y: Floats, ratios: tuple[Number, ...], *theta: Number
+) -> Tails:
+    """`ratios` are log P(0), a and b, where P(k + 1) = P(k) (a + b k) / (k + 1)."""
+    y, *arrays = spread(y, *ratios, *theta)
+    below = np.empty(y.shape)
+    _sum_by_ratios(y.ravel(), np.exp(arrays[0]).ravel(), arrays[1].ravel(), arrays[2].ravel(), below.ravel())
+    lower, upper = np.log(below), np.log1p(-below)
+    if (far := ~(below < _MOST_SUMMED)).any():
+        lower[far], upper[far] = otherwise(y[far], *(own[far] for own in arrays[3:]))
+    return lower, upper
+
+
+@kernel(VECTOR, VECTOR, VECTOR, VECTOR, OUT_VECTOR)
+def _sum_by_ratios(y: Floats, first: Floats, a: Floats, b: Floats, out: Floats) -> None:
+    for i in range(y.size):
+        term = total = np.nan
+        if y[i] <= _MOST_TERMS and first[i] > 1e-280:
+            term = total = first[i]
+            for k in range(int(y[i])):
+                term *= (a[i] + b[i] * k) / (k + 1)
+                total += term
+        out[i] = total
 
 
 class Poisson(Count):
@@ -29,6 +58,10 @@ class Poisson(Count):
         return y * np.log(mu) - mu - log_factorial(y)
 
     def log_tails(self, y: Floats, mu: Floats) -> Tails:
+        return _summed_where_short(self._far_tails, y, (-mu, mu, 0.0), mu)
+
+    @staticmethod
+    def _far_tails(y: Floats, mu: Floats) -> Tails:
         above, below = log_gamma_tails(y + 1, mu)
         return below, above
 
@@ -53,6 +86,11 @@ class NegativeBinomial(Count):
 
     def log_tails(self, y: Floats, mu: Floats, sigma: Floats) -> Tails:
         odds = sigma * mu
+        ratios = (-np.log1p(odds) / sigma, mu / (1 + odds), odds / (1 + odds))
+        return _summed_where_short(self._far_tails, y, ratios, odds, sigma)
+
+    @staticmethod
+    def _far_tails(y: Floats, odds: Floats, sigma: Floats) -> Tails:
         return log_beta_tails(1 / sigma, y + 1, 1 / (1 + odds), odds / (1 + odds))
 
     def moments(self, mu: Floats, sigma: Floats) -> Moments:

@@ -15,6 +15,7 @@ from lssfit.families.links import Link
 from lssfit.numerics.arrays import Floats, Indices, Number, spread
 from lssfit.numerics.integrals import log_integral
 from lssfit.numerics.jets import Jet
+from lssfit.numerics.special import normal_score
 from lssfit.numerics.tails import Tails, both_tails
 
 Moments: TypeAlias = tuple[Floats, Floats]
@@ -118,6 +119,10 @@ class Law(ABC):
         above = y >= support.upper - support.whole
         lower, upper = self.log_tails(np.where(below | above, support.some_value, y), *theta)
         return np.where(below, -np.inf, np.where(above, 0, lower)), np.where(below, 0, np.where(above, -np.inf, upper))
+
+    def normal_score(self, y: Floats, *theta: Number) -> Floats:
+        """Φ⁻¹ of the cdf."""
+        return normal_score(*self.tails_anywhere(y, *theta))
 
     def log_mgf(self, t: Number, *shape: Number) -> Number:
         """log E exp(tY); NaN where that is infinite. Needed of a law whose exponential is a family."""

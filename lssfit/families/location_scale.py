@@ -8,6 +8,7 @@ import numpy as np
 from lssfit.families.domains import REALS, UNIT, Domain
 from lssfit.families.law import Average, Law, Moments, Start, integrated_moments
 from lssfit.numerics.arrays import Floats, Number
+from lssfit.numerics.tabulation import tabulated
 from lssfit.numerics.tails import Tails
 
 _TENTHS = np.arange(0.05, 1, 0.1)
@@ -38,6 +39,12 @@ class LocationScale(Law):
 
     def log_tails(self, y: Floats, mu: Floats, sigma: Floats, *shape: Number) -> Tails:
         return self.standard.tails_anywhere(self._standardised(y, mu, sigma), *shape)
+
+    def normal_score(self, y: Floats, mu: Floats, sigma: Floats, *shape: Number) -> Floats:
+        z = self._standardised(y, mu, sigma)
+        if shape and all(np.size(own) == 1 for own in shape):
+            return tabulated(lambda at: self.standard.normal_score(at, *shape), z)
+        return self.standard.normal_score(z, *shape)
 
     def quantile(self, p: Floats, mu: Floats, sigma: Floats, *shape: Number) -> Floats:
         return self._response(self.standard.quantile(p, *map(_once, shape)), mu, sigma)

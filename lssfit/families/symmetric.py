@@ -121,6 +121,9 @@ class Normal(Symmetric):
     def log_cdf(self, z: Number) -> Number:
         return log_normal_cdf(z)
 
+    def normal_score(self, z: Floats, *_: Number) -> Floats:
+        return z
+
     def tail_point(self, p: Floats) -> Floats:
         return -special.ndtri(p)
 

@@ -39,9 +39,7 @@ def interpolated_rows(
     columns = np.zeros((rows.size, len(factor.root)))
     columns[:, design.linear(0).own] = linear
     for piece, block, transform in splines:
-        columns[:, piece.own] = np.einsum(
-            "ik,ikj->ij", block.values[rows], transform[block.first[rows, None] + range(4)]
-        )
+        columns[:, piece.own] = block.dense(rows) @ transform
     variances = ((columns @ factor.core_inverse()) * columns).sum(axis=1)
     information = -likelihood.derivatives(rows, list(design.predict(theta)[:, rows])).second[0, 0]
     return rows[variances * information > _INTERPOLATED]

@@ -11,11 +11,13 @@ from lssfit.fitting.failures import EdgeError, no_start
 from lssfit.fitting.leverage import interpolated_rows
 from lssfit.fitting.likelihood import Likelihood
 from lssfit.fitting.maximum import Maximum, Restraint
+from lssfit.fitting.newton import Outcome
 from lssfit.fitting.search import Search
 from lssfit.fitting.start import beyond_the_limits, starts
 from lssfit.numerics.arrays import Floats
-from lssfit.progress import Report
+from lssfit.progress import Report, unreported
 
+_QUICK_ITERATIONS = 25
 _MOST_ATTEMPTS = 4
 _TRUNCATED_SEARCHES = 3
 _SAME_HEIGHT = 1e-4
@@ -41,6 +43,20 @@ def maximise(design: Design, likelihood: Likelihood, row_number: Callable[[int],
         raise failures[0] if failures else no_start()
     climb_from(beyond_the_limits(design, likelihood, highest(maxima, likelihood.mean_weight)))
     return highest(maxima, likelihood.mean_weight)
+
+
+def nearly_maximise(design: Design, likelihood: Likelihood, tolerance: float) -> Floats:
+    """Coefficients whose deviance is within about `tolerance` of the least. It spares the way to a limit."""
+    reached = []
+    for start in [] if likelihood.truncation else starts(design, likelihood)[: likelihood.family.searches]:
+        climb = Search(design, likelihood, int, Restraint(), unreported, start).climb
+        while climb.iterations < _QUICK_ITERATIONS and climb.iterate(tune=True) is not Outcome.STUCK:
+            if climb.decrement * likelihood.mean_weight < tolerance:
+                reached.append(climb.local)
+                break
+    if reached:
+        return max(reached, key=lambda local: local.value).theta
+    return maximise(design, likelihood, int, unreported).theta
 
 
 def highest(maxima: list[Maximum], mean_weight: float) -> Maximum:

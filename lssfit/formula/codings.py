@@ -12,7 +12,7 @@ from pydantic import Field
 from lssfit.errors import DataError, Plain, listed, quoted
 from lssfit.formula.parser import parse_expression
 from lssfit.formula.rows import Rows
-from lssfit.formula.syntax import label
+from lssfit.formula.syntax import column_names, label
 from lssfit.formula.variables import Variable
 from lssfit.numerics.arrays import Codes, Floats
 from lssfit.tables.cells import PLAIN_NUMBER
@@ -27,6 +27,10 @@ class Learnt(Plain):
     expression: str
 
     @property
+    def columns_used(self) -> list[str]:
+        return column_names(parse_expression(self.expression))
+
+    @property
     def subject(self) -> str:
         return label(parse_expression(self.expression))
 
@@ -39,7 +43,7 @@ class Levels(Learnt):
     @staticmethod
     def present(rows: Rows, expression: str) -> list[str]:
         column = rows.labels(expression)
-        used = [column.levels[code] for code in np.bincount(column.codes).nonzero()[0].tolist()]
+        used = [column.levels[code] for code in np.bincount(column.codes + 1)[1:].nonzero()[0].tolist()]
         return used if column.ordered else sorted(used, key=lambda level: (level.casefold(), level))
 
     def codes(self, rows: Rows) -> Codes:

@@ -49,12 +49,16 @@ class Layout(Plain):
         filled = int(self.intercept)
         matrix[:filled] = 1
         for product in self.products:
-            block, *others = [self.codings[position].columns(rows, full) for position, full in product.parts]
-            for other in others:
-                block = (other[:, None] * block).reshape(len(other) * len(block), rows.count)
+            block = self.product_columns(product, rows)
             matrix[filled : filled + len(block)] = block
             filled += len(block)
         return matrix
+
+    def product_columns(self, product: Product, rows: Rows) -> Floats:
+        block, *others = [self.codings[position].columns(rows, full) for position, full in product.parts]
+        for other in others:
+            block = (other[:, None] * block).reshape(len(other) * len(block), rows.count)
+        return block
 
     def offset(self, rows: Rows) -> Floats | float:
         return sum((rows.numbers(expression) for expression in self.offsets), 0.0)

@@ -10,7 +10,7 @@ from lssfit.formula.parser import parse_expression
 from lssfit.formula.syntax import Name, column_names, label
 from lssfit.numerics.arrays import Floats, Indices, Mask
 from lssfit.tables.cells import MISSING_NUMBER, PLAIN_NUMBER
-from lssfit.tables.table import Numeric, Table, Text, number_label
+from lssfit.tables.table import Column, Numeric, Table, Text, number_label
 
 Describe = Callable[[int], str]
 
@@ -34,6 +34,23 @@ class Rows:
     def number(self, row: int) -> int:
         """The row as the user counts: in the whole table, from 1."""
         return int(row if self._positions is None else self._positions[row]) + 1
+
+    @property
+    def usable(self) -> Mask:
+        usable = np.ones(self.count, dtype=bool)
+        usable[list(self.errors)] = False
+        return usable
+
+    @property
+    def numbering(self) -> Indices:
+        return (np.arange(self.count) if self._positions is None else self._positions) + 1
+
+    def assume(self, expression: str, values: Column) -> None:
+        """Gives an expression these values, whatever the columns in it hold."""
+        if isinstance(values, Text):
+            self._labels[expression] = values
+        else:
+            self._numbers[expression] = values.values
 
     def reject(self, rows: Mask, code: str, describe: Describe) -> None:
         """`describe` completes the sentence 'Row 7 …'."""

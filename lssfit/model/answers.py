@@ -5,11 +5,12 @@ import numpy as np
 from lssfit.fitting.observed import Observed
 from lssfit.formula.rows import Rows
 from lssfit.model.distribution import Distribution
+from lssfit.model.placement import place
 from lssfit.model.population import Population
 from lssfit.model.predictions import SCALARS
 from lssfit.numerics.arrays import Floats, Indices
-from lssfit.numerics.special import LOG_2, normal_score
-from lssfit.numerics.tails import cdf_of, log_between
+from lssfit.numerics.special import LOG_2
+from lssfit.numerics.tails import cdf_of
 from lssfit.progress import Report
 
 _FAR_SCORE = 5.0
@@ -37,8 +38,7 @@ class Answers:
         """Reports on the rows that need integration, beside which the others take no time."""
         population = self._population
         if rows.errors or population.sds.any():
-            usable, mixed = np.ones(rows.count, dtype=bool), population.sds.any(axis=0)
-            usable[list(rows.errors)] = False
+            usable, mixed = rows.usable, population.sds.any(axis=0)
             if (plain := (usable & ~mixed).nonzero()[0]).size:
                 self._describe(plain, population.single(plain))
             if (unknown := (usable & mixed).nonzero()[0]).size:
@@ -94,23 +94,13 @@ class Answers:
 
     def _place(self, part: Indices | slice, distribution: Distribution) -> None:
         """Where each row's own response lies in its distribution."""
-        seen, support = self._observed, self._population.law.support
-        y = seen.y[part, None]
-        absent = np.isnan(y)
-        if gaps := np.count_nonzero(absent):
-            if gaps == y.size:
-                return
-            y = np.where(absent, support.some_value, y)
-        log_density, (lower, upper) = distribution.log_density(y), distribution.log_tails(y)
-        cdf, stepped = cdf_of(lower, upper), support.has_mass(y) if support.atoms else support.whole
-        if seen.lower is not None and seen.upper is not None:
-            coarse = ~np.isnan(seen.lower[part, None])
-            ends = (seen.lower, seen.upper, self._recorded)
-            start, end, at = (distribution.log_tails(np.where(coarse, own[part, None], y)) for own in ends)
-            log_density = np.where(coarse, log_between(start, end), log_density)
-            (lower, upper), cdf, stepped = end, cdf_of(*at), coarse | support.has_mass(y)
-        if np.any(stepped):  # The middle of the cdf's step.
-            half = np.where(stepped, log_density - LOG_2, -np.inf)
-            lower, upper = lower + np.log1p(-np.exp(half - lower)), np.logaddexp(upper, half)
-        placed = np.concatenate([log_density, cdf, normal_score(lower, upper)], axis=1)
-        self.scalars[part, 2:] = np.where(absent, np.nan, placed) if gaps else placed
+        seen = self._observed[part]
+        absent = np.isnan(seen.y[:, None])
+        if absent.all():
+            return
+        placement = place(distribution, self._population.law.support, seen)
+        tails = placement.tails
+        if seen.lower is not None:
+            tails = distribution.log_tails(np.where(seen.exact, np.nan_to_num(seen.y), self._recorded[part])[:, None])
+        placed = np.concatenate([placement.log_density, cdf_of(*tails), placement.score(-LOG_2)], axis=1)
+        self.scalars[part, 2:] = np.where(absent, np.nan, placed)

@@ -3,14 +3,15 @@
 Arguments and results have a row for each of the rows and a column for each point asked about.
 """
 
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, replace
+from typing import Protocol, Self
 
 import numpy as np
 
 from lssfit.families.inversion import invert
 from lssfit.families.law import Law, Moments
 from lssfit.numerics.arrays import Floats, Indices, spread
+from lssfit.numerics.integrals import log_total
 from lssfit.numerics.tails import Tails
 
 
@@ -24,10 +25,44 @@ class Distribution(Protocol):
     def moments(self) -> Moments: ...
 
 
+class RowDistributions(Distribution, Protocol):
+    """Of rows with no unknown random effect."""
+
+    @property
+    def parameters(self) -> list[Floats]:
+        """Each a column, which has one row if it is the same in all. Any trials come last."""
+
+    @property
+    def location(self) -> Floats:
+        """The column that stands for the fitted value."""
+
+    def take(self, rows: Indices | slice) -> Self: ...
+
+    def normal_score(self, y: Floats) -> Floats: ...
+
+
 @dataclass(frozen=True)
 class Single:
     law: Law
-    theta: list[Floats]  # each (rows, 1)
+    theta: list[Floats]  # each (rows, 1), or (1, 1)
+
+    @property
+    def parameters(self) -> list[Floats]:
+        return self.theta
+
+    @property
+    def location(self) -> Floats:
+        return self.theta[0]
+
+    def take(self, rows: Indices | slice) -> Self:
+        return replace(self, theta=[own[rows] if len(own) > 1 else own for own in self.theta])
+
+    def compact(self) -> Self:
+        """What is the same in every row is then worked out once."""
+        return replace(self, theta=[own[:1] if (own == own[:1]).all() else own for own in self.theta])
+
+    def normal_score(self, y: Floats) -> Floats:
+        return self.law.normal_score(y, *self.theta)
 
     def log_density(self, y: Floats) -> Floats:
         return self.law.log_density(y, *self.theta)
@@ -80,6 +115,4 @@ class Mixture:
         return (np.exp(self.log_weights) * values).sum(axis=-1)
 
     def _log_average(self, logs: Floats) -> Floats:
-        terms = logs + self.log_weights
-        largest = np.maximum(terms.max(axis=-1), -1e308)
-        return largest + np.log(np.exp(terms - largest[..., None]).sum(axis=-1))
+        return log_total(logs + self.log_weights)

@@ -17,6 +17,8 @@ from lssfit.model.stored import StoredPredictor, StoredSmooth
 from lssfit.model.summary import Coefficient, SmoothSummary, Summary
 from lssfit.numerics.arrays import Floats
 
+_MOST_COVARIANCES = 20_000  # More would be most of the model's file.
+
 
 @dataclass(frozen=True)
 class Estimates:
@@ -38,15 +40,17 @@ class Estimates:
         }
 
     def covariance(self) -> list[list[float]]:
+        return [row[: i + 1].tolist() for i, row in enumerate(self._stored(self._stored(self._inverse).T))]
+
+    def _stored(self, matrix: Floats) -> Floats:
+        """From the solver's core coordinates to the stored coefficients, along the first axis."""
         transforms: list[tuple[slice, Floats]] = []
         for k, columns in enumerate(self.columns):
             transforms.append((self.design.linear(k).own, columns.whitened.transform))
             transforms += [
                 (piece.own, piece.transform) for piece in self._smooth_pieces(k) if piece.transform is not None
             ]
-        half = np.concatenate([transform @ self._inverse[own] for own, transform in transforms])
-        full = np.concatenate([transform @ half[:, own].T for own, transform in transforms])
-        return [row[: i + 1].tolist() for i, row in enumerate(full)]
+        return np.concatenate([transform @ matrix[own] for own, transform in transforms])
 
     def summary(self) -> Summary:
         names, deviance = self.likelihood.free, -2 * self.maximum.survey.log_likelihood
@@ -136,8 +140,15 @@ class Estimates:
 
     def _stored_smooth(self, piece: Piece) -> StoredSmooth:
         coefficients, sd = piece.raw_coefficients(self.maximum.theta).tolist(), self._effect_sd(piece)
-        errors = None if sd is None else np.sqrt(self.maximum.factor.inverse_diagonal[piece.own]).tolist()
-        return StoredSmooth(coefficients=coefficients, sd=sd, std_errors=errors)
+        if sd is None:
+            return StoredSmooth(coefficients=coefficients)
+        factor, size, covariances = self.maximum.factor, len(self._inverse), None
+        if len(coefficients) * size <= _MOST_COVARIANCES:
+            eliminated = slice(piece.own.start - size, piece.own.stop - size)
+            own = self._inverse[piece.own] if piece.effect is None else -factor.reduced[eliminated] @ self._inverse
+            covariances = self._stored(own.T).T.tolist()
+        errors = np.sqrt(factor.inverse_diagonal[piece.own]).tolist()
+        return StoredSmooth(coefficients=coefficients, sd=sd, std_errors=errors, covariances=covariances)
 
     def _limit_warning(self, name: str, flat: Flatness | None) -> Notice | None:
         parameter, survey = self.likelihood.family.parameters[name], self.maximum.survey

@@ -76,7 +76,7 @@ class Member:
             return float(np.ravel(self._law.moments(*self._theta)[index])[0])
 
 
-def uniform_draws(size: int, seed: int) -> Floats:
+def uniform_draws(size: int, seed: int | list[int]) -> Floats:
     """Never 0 or 1."""
     return (np.random.default_rng(seed).integers(2**52, size=size) + 0.5) / 2**52
 

@@ -5,15 +5,16 @@ Gauss-Hermite rule of fixed order fails once people differ much more than their 
 """
 
 import itertools
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from lssfit.families.family import Family
 from lssfit.families.law import Law
-from lssfit.model.distribution import Mixture, Single
-from lssfit.numerics.arrays import Floats, Indices
+from lssfit.model.distribution import Distribution, Mixture, Single
+from lssfit.numerics.arrays import Floats, Indices, Mask, Number
 from lssfit.numerics.jets import Jet
 
 MOST_NODES = 2_000_000
@@ -27,14 +28,44 @@ _PROBES = np.array([0.05, 0.3, 0.7, 0.95])
 class Population:
     family: Family
     law: Law  # the family's, or that truncated
+    fixed: Mapping[str, float]
     known: list[Floats]  # any trials
-    theta: Floats  # (parameters, rows), with the unknown effects at 0
-    etas: Floats  # the same on the scale of the links
+    etas: Floats  # (predictors, rows), with the unknown effects at 0
     sds: Floats  # of the unknown effects; 0 where there is none
+
+    @cached_property
+    def theta(self) -> Floats:
+        """(parameters, rows)"""
+        theta = np.empty((len(self.family.parameters), self.etas.shape[1]))
+        for k, values in enumerate(self._parameters(self.etas)):
+            theta[k] = values
+        return theta
+
+    @property
+    def has_units(self) -> Mask:
+        """For each predictor."""
+        return np.array([own.link.has_units for name, own in self.family.parameters.items() if name not in self.fixed])
+
+    def take(self, rows: Indices) -> "Population":
+        return replace(self, known=[own[rows] for own in self.known], etas=self.etas[:, rows], sds=self.sds[:, rows])
+
+    def moved(self, change: Floats, change_of_log_sds: Floats | float = 0) -> "Population":
+        return replace(self, etas=self.etas + change, sds=self.sds * np.exp(change_of_log_sds))
 
     def single(self, rows: Indices | slice) -> Single:
         """For rows with no unknown effect."""
         return Single(self.law, [*self.theta[:, rows, None], *(own[rows, None] for own in self.known)])
+
+    def each(self, answer: Callable[[Distribution, Indices], Floats], width: int) -> Floats:
+        """NaN for a row whose parameters are out of range, or whose effects cannot be integrated out."""
+        results = np.full((self.etas.shape[1], width), np.nan)
+        valid, mixed = np.isfinite(self.theta).all(axis=0), self.sds.any(axis=0)
+        if (plain := np.flatnonzero(valid & ~mixed)).size:
+            results[plain] = answer(self.single(plain), plain)
+        if (unknown := np.flatnonzero(valid & mixed)).size:
+            for rows, mixture in self.mixtures(unknown):
+                results[rows] = answer(mixture, rows) if mixture else np.nan
+        return results
 
     def mixtures(self, rows: Indices, further: Floats | float = 0) -> Iterator[tuple[Indices, Mixture | None]]:
         """Batches of rows that share a rule. None stands for a rule that would need too many nodes.
@@ -64,15 +95,19 @@ class Population:
         known = [np.broadcast_to(own[rows, None, None], log_weights[:, None].shape) for own in self.known]
         return Mixture(self.law, [*theta[:, :, None], *known], log_weights[:, None])
 
-    def _at(self, rows: Indices, nodes: Floats, vary: int | None = None) -> list[Floats]:
-        theta = []
-        for k, parameter in enumerate(self.family.parameters.values()):
-            eta = self.etas[k, rows, None] + self.sds[k, rows, None] * nodes[k]
-            if k == vary:
-                theta.append(parameter.at(Jet.variable(eta, 0)))
-            else:
-                theta.append(np.where(self.sds[k, rows, None] > 0, parameter.at(eta), self.theta[k, rows, None]))
-        return theta
+    def _at(self, rows: Indices, nodes: Floats, vary: int | None = None) -> list[Number]:
+        etas: list[Number] = list(self.etas[:, rows, None] + self.sds[:, rows, None] * nodes[:, None])
+        shape = etas[0].shape
+        if vary is not None:
+            etas[vary] = Jet.variable(etas[vary], 0)
+        return [np.full(shape, own) if isinstance(own, float) else own for own in self._parameters(etas)]
+
+    def _parameters(self, etas: Iterable[Number]) -> list[Number]:
+        free = iter(etas)
+        return [
+            self.fixed[name] if name in self.fixed else own.at(next(free))
+            for name, own in self.family.parameters.items()
+        ]
 
     def _sharpness(self, rows: Indices) -> Floats:
         """Each effect's sd times the root of the information about it, at the worst of a few typical effects."""

@@ -13,7 +13,7 @@ from lssfit.formula.codings import Factor, Learnt, Levels, NaturalSpline, Polyno
 from lssfit.formula.layout import Layout
 from lssfit.formula.parser import parse_expression
 from lssfit.formula.smooths import PSpline
-from lssfit.formula.syntax import column_names
+from lssfit.formula.syntax import Name, column_names
 from lssfit.formula.variables import LARGEST_OPTIONS
 from lssfit.limits import DEFAULT_LIMITS, Limits
 from lssfit.model.choices import check_response, linked_family
@@ -51,7 +51,7 @@ def read_model(text: str, limits: Limits = DEFAULT_LIMITS) -> StoredModel:
 def _faults(model: StoredModel, limits: Limits) -> Iterator[str]:
     """Each check may rely on those before it."""
     family = linked_family(model.spec)
-    if model.predictors.keys() != family.parameters.keys() - model.spec.fixed.keys():
+    if list(model.predictors) != [name for name in family.parameters if name not in model.spec.fixed]:
         yield f"its predictors are not those of the free parameters of {family.name}"
     expressions = [own for predictor in model.predictors.values() for own in _expressions(predictor.layout)]
     for expression in {model.response, *expressions}:
@@ -69,17 +69,29 @@ def _faults(model: StoredModel, limits: Limits) -> Iterator[str]:
         yield f"it has more than {limits.max_columns:,} covariates, the limit"
     for name, predictor in model.predictors.items():
         yield from (f"for {name}, {fault}" for fault in _predictor_faults(predictor, limits))
-    joint = sum(_joint_size(predictor) for predictor in model.predictors.values())
+    joint = sum(predictor.joint_size for predictor in model.predictors.values())
     if [len(row) for row in model.covariance] != list(range(1, joint + 1)):
         yield "its covariance does not match its coefficients"
+    for name, predictor in model.predictors.items():
+        if name not in model.summary.smooths or name not in model.summary.coefficients:
+            yield f"its summary lacks {name}"
+        if len(model.coefficients_of(name)) != len(predictor.coefficients):
+            yield f"its summary does not match the coefficients of {name}"
+        for own in predictor.smooths:
+            if own.std_errors and len(own.std_errors) != len(own.coefficients):
+                yield f"for {name}, the standard errors do not match the random effects"
+            if own.covariances and [len(row) for row in own.covariances] != [joint] * len(own.coefficients):
+                yield f"for {name}, the covariances do not match the random effects"
+    if model.checks and not {Name(name).text for name in model.fixed_covariates} <= model.checks.extents.keys():
+        yield "its diagnostics lack the range of a covariate"
+    for rival in model.rivals:
+        if rival.rivals:
+            yield "a rival has rivals of its own"
+        yield from _faults(rival, limits)
 
 
 def _expressions(layout: Layout) -> list[str]:
     return [*(part.expression for part in (*layout.codings, *layout.smooths)), *layout.offsets]
-
-
-def _joint_size(predictor: StoredPredictor) -> int:
-    return len(predictor.coefficients) + sum(len(own.coefficients) for own in predictor.smooths if own.sd is None)
 
 
 def _predictor_faults(predictor: StoredPredictor, limits: Limits) -> Iterator[str]:

@@ -2,18 +2,45 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lssfit.errors import DataError, Notice
+from lssfit.errors import DataError, Notice, SpecError
 from lssfit.numerics.arrays import Floats
 
 if TYPE_CHECKING:
     import pandas as pd
 
 SCALARS = ("mean", "sd", "log_density", "cdf", "z_score")
+
+
+@dataclass(frozen=True)
+class Asked:
+    quantiles: Sequence[float] = ()
+    cdf_at: Sequence[float] = ()
+    extrapolate: bool = False
+    confidence: float | None = None
+
+    def __post_init__(self) -> None:
+        if not all(0 < p < 1 for p in self.quantiles):
+            detail = "Quantiles must lie strictly between 0 and 1: write 0.97 for the 97th centile."
+            raise SpecError("invalid_quantile", detail)
+        if self.confidence is not None:
+            check_level(self.confidence)
+
+
+def check_level(level: float) -> None:
+    if not 0 < level < 1:
+        raise SpecError("invalid_level", "A confidence level must lie strictly between 0 and 1: write 0.95 for 95%.")
+
+
+@dataclass(frozen=True)
+class Intervals:
+    parameters: Floats  # (rows, parameters, 2)
+    quantiles: Floats  # (rows, probabilities, 2)
 
 
 @dataclass(frozen=True)
@@ -29,6 +56,7 @@ class Predictions:
     cdf_at: Floats  # (rows, thresholds)
     classes: list[str]  # of a multinomial response
     class_probabilities: Floats  # (rows, classes)
+    intervals: Intervals | None
     errors: dict[int, DataError]
     warnings: dict[int, list[Notice]]
 
@@ -36,9 +64,14 @@ class Predictions:
         import pandas as pd  # noqa: PLC0415 - a quarter of a second that the service does not need
 
         names = [*self.parameter_names, *SCALARS]
-        names += [f"q{p!r}" for p in self.probabilities.tolist()] + [f"cdf_at_{t:.15g}" for t in self.thresholds]
+        quantile_names = [f"q{p!r}" for p in self.probabilities.tolist()]
+        names += quantile_names + [f"cdf_at_{t:.15g}" for t in self.thresholds]
         names += [f"p[{name}]" for name in self.classes]
         values = np.hstack([self.parameters, self.scalars, self.quantiles, self.cdf_at, self.class_probabilities])
+        if self.intervals:
+            names += [f"{name}_{end}" for name in self.parameter_names + quantile_names for end in ("lower", "upper")]
+            ends = np.hstack([self.intervals.parameters, self.intervals.quantiles])
+            values = np.hstack([values, ends.reshape(len(ends), 2 * ends.shape[1])])
         frame = pd.DataFrame(np.where(np.isfinite(values), values, np.nan), columns=names, index=index)
         warnings, errors = np.full((2, len(frame)), None)
         warnings[list(self.warnings)] = [" ".join(notice.message for notice in own) for own in self.warnings.values()]

@@ -54,7 +54,7 @@ class Response:
 
     def observe(self, rows: Rows, *, required: bool = True) -> tuple[Floats, Observed]:
         """The recorded values, and what they say. Both are NaN where a response is missing or the row is rejected."""
-        y, trials = self._recorded(rows, required), self._trials(rows)
+        y, trials = self._recorded(rows, required), self.trials(rows)
         if self.spec.censoring is None and self.spec.resolution is None:
             return y, Observed(self._inside(rows, y, self.law.support.contains(y), trials), trials)
         support, (lower, upper) = self.law.support, self._ends(rows, y)
@@ -113,7 +113,7 @@ class Response:
         margin = (self.spec.squeeze or 0) * (highest - lowest)
         return np.select([outside, y == lowest, y == highest], [np.nan, lowest + margin, highest - margin], y)
 
-    def _trials(self, rows: Rows) -> Floats | None:
+    def trials(self, rows: Rows) -> Floats | None:
         if (name := self.spec.trials) is None:
             return np.ones(rows.count) if self.law.has_trials else None
         trials = rows.numbers(Name(name).text)

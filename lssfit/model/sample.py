@@ -1,6 +1,7 @@
 """The rows that a fit uses, checked against the model."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -21,19 +22,31 @@ from lssfit.tables.table import Numeric, Table, Text
 class Sample:
     rows: TrainingRows
     response: Response
+    recorded: Floats
     observed: Observed
     weights: Floats | None
     dropped: int
     warnings: list[Notice]
+    columns: list[str]  # in which a row needed values
+
+    @cached_property
+    def weights_are_counts(self) -> bool:
+        return self.weights is not None and bool((self.weights == np.floor(self.weights)).all())
 
     @property
     def size(self) -> float:
-        """BIC's n: whole weights are counts of rows."""
-        counts = self.weights is not None and (self.weights == np.floor(self.weights)).all()
-        return float(self.weights.sum()) if self.weights is not None and counts else self.rows.count
+        """BIC's n."""
+        return float(self.weights.sum()) if self.weights is not None and self.weights_are_counts else self.rows.count
+
+    @cached_property
+    def dense(self) -> Mask:
+        """The rows that count with a density, and not with a probability."""
+        return self.observed.exact & ~self.response.family.support.has_mass(self.observed.y)
 
 
+@np.errstate(all="ignore")
 def select_rows(plan: Plan, table: Table) -> Sample:
+    """`table` needs only the plan's columns."""
     _check_types(plan, table)
     gaps = {name: missing for name in plan.columns if (missing := table.columns[name].missing).any()}
     incomplete = np.logical_or.reduce([np.zeros(table.rows, dtype=bool), *gaps.values()])
@@ -53,11 +66,11 @@ def select_rows(plan: Plan, table: Table) -> Sample:
     rows = TrainingRows(table)
     if unused.any():
         kept = np.flatnonzero(~unused)
-        rows = TrainingRows(Table(kept.size, {name: table.columns[name].take(kept) for name in plan.columns}), kept)
+        rows = TrainingRows(Table(kept.size, {name: own.take(kept) for name, own in table.columns.items()}), kept)
         warnings += _emptied_levels(plan, table, unused)
     response = _with_classes(plan.response, rows)
     weights = None if plan.spec.weights is None else rows.numbers(Name(plan.spec.weights).text)
-    return Sample(rows, response, response.observe(rows)[1], weights, int(unused.sum()), warnings)
+    return Sample(rows, response, *response.observe(rows), weights, int(unused.sum()), warnings, plan.columns)
 
 
 def _with_classes(response: Response, rows: Rows) -> Response:

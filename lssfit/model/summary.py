@@ -1,5 +1,7 @@
 """What a fit reports."""
 
+import math
+
 from lssfit.errors import Notice, Plain
 
 
@@ -47,6 +49,11 @@ class Summary(Plain):
     warnings: list[Notice]
     coefficients: dict[str, list[Coefficient]]
     smooths: dict[str, list[SmoothSummary]]
+
+    @property
+    def size(self) -> float:
+        """BIC's n."""
+        return math.exp(min((self.bic - self.deviance) / self.df, 700)) if self.df > 0 else self.n
 
     def __str__(self) -> str:
         lines = [

@@ -18,6 +18,8 @@ Number: TypeAlias = Any
 VECTOR = numba.types.Array(numba.float64, 1, "C", readonly=True)
 MATRIX = numba.types.Array(numba.float64, 2, "C", readonly=True)
 CODES = numba.types.Array(numba.int32, 1, "C", readonly=True)
+INDICES = numba.types.Array(numba.intp, 1, "C", readonly=True)
+OUT_CODES = numba.int32[::1]
 OUT_VECTOR = numba.float64[::1]
 OUT_MATRIX = numba.float64[:, ::1]
 INDEX = numba.intp

@@ -16,6 +16,7 @@ from lssfit.numerics.arrays import (
     VECTOR,
     Codes,
     Floats,
+    Indices,
     inlined,
     kernel,
 )
@@ -54,6 +55,12 @@ class Banded:
 
     def project(self, weights: Floats, start: int, out: Floats) -> None:
         _banded_project(self.first, self.values, weights, start, out)
+
+    def dense(self, rows: Indices) -> Floats:
+        """(rows, size)"""
+        matrix = np.zeros((rows.size, self.size))
+        np.put_along_axis(matrix, self.first[rows, None] + np.arange(self.values.shape[1]), self.values[rows], axis=1)
+        return matrix
 
 
 Block = Dense | Banded

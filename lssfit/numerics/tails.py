@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import special
 
-from lssfit.numerics.arrays import OUT_VECTOR, VECTOR, Floats, Number, inlined, kernel
+from lssfit.numerics.arrays import OUT_VECTOR, VECTOR, Floats, Number, inlined, kernel, spread
 
 Tails = tuple[Floats, Floats]
 
@@ -28,11 +28,21 @@ def mended(logs: Floats, far_tail: Callable[..., Floats], *arguments: Number) ->
 
 def log_gamma_tails(shape: Floats, x: Floats) -> Tails:
     """log P(G ≤ x) and log P(G > x) for a gamma variable of unit scale."""
-    return mended(np.log(special.gammainc(shape, x)), _far_gamma_lower, shape, x), log_gamma_upper(shape, x)
+    shape, x = spread(shape, x)
+    # Only the smaller tail is computed. The median is near shape − ⅓, and for a small shape near 2^(−1/shape).
+    below, near = x < np.maximum(shape - 1 / 3, 0.56 * 0.5 ** (1 / shape) * (shape < 1)), np.empty(x.shape)
+    near[below] = mended(np.log(special.gammainc(shape[below], x[below])), _far_gamma_lower, shape[below], x[below])
+    near[~below] = log_gamma_upper(shape[~below], x[~below])
+    return both_tails(near, below)
 
 
 def log_gamma_upper(shape: Floats, x: Floats) -> Floats:
-    return mended(np.log(special.gammaincc(shape, x)), far_gamma_upper, shape, x)
+    shape, x = spread(shape, x)
+    # Below 1.1 SciPy's upper tail takes ten times as long as its lower one, whose complement has enough digits.
+    logs, low = np.empty(x.shape), (x < 1.1) & (shape > 0.05)
+    logs[low] = np.log1p(-special.gammainc(shape[low], x[low]))
+    logs[~low] = np.log(special.gammaincc(shape[~low], x[~low]))
+    return mended(logs, far_gamma_upper, shape, x)
 
 
 def _far_gamma_lower(a: Floats, x: Floats) -> Floats:

@@ -97,15 +97,13 @@ def comparable(candidates: Candidates, table: Table) -> Candidates:
     refusals: list[LssfitError] = []
     for name, own in candidates.plans.items():
         try:
-            with np.errstate(all="ignore"):
-                sample = select_rows(own, table)
+            sample = select_rows(own, table)
         except LssfitError as error:
             refusals.append(error)
             failures |= {name: error} if asked else {}
             continue
         if asked or _has_every_point(sample):
-            support, seen = own.family.support, sample.observed
-            dense = seen.exact & ~support.has_mass(seen.y)
+            support, seen, dense = own.family.support, sample.observed, sample.dense
             groups.setdefault(key := np.packbits(dense).tobytes(), []).append(name)
             measured = support.whole and not own.family.law.has_trials and seen.y.min() >= _LEAST_MEASUREMENT
             standing[key] = (not measured, int((~dense).sum()))

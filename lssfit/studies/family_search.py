@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 
+from lssfit.diagnostics.checking import checked
 from lssfit.errors import LssfitError, Notice, Plain
 from lssfit.model.columns import Built
 from lssfit.model.effort import likely_seconds
-from lssfit.model.fit import fit_plan
-from lssfit.model.stored import StoredModel
+from lssfit.model.fit import fit_sample
+from lssfit.model.fitted import Fitted
+from lssfit.model.sample import select_rows
+from lssfit.model.stored import MOST_RIVALS, StoredModel
 from lssfit.progress import Report, unreported
 from lssfit.studies.candidates import Candidates, comparable
 from lssfit.studies.parallel import map_on_cores
@@ -38,7 +41,7 @@ def rank_families(candidates: Candidates, table: Table, cores: int, report: Repo
 
     def fit(name: str) -> StoredModel | LssfitError:
         try:
-            return fit_plan(plans[name], table, built=built)
+            return fit_sample(plans[name], select_rows(plans[name], table), built=built).model
         except LssfitError as error:
             return error.with_traceback(None)
 
@@ -52,7 +55,10 @@ def rank_families(candidates: Candidates, table: Table, cores: int, report: Repo
     ranked = [_ranked(name, model, candidates.spec.penalty) for name, model in models.items()]
     # Families that are the same law differ only by the solver's tolerance, and keep the order that they were given in.
     ranked.sort(key=lambda own: round(own.gaic, 4))
-    return Ranking(ranked, failures | candidates.failures, models[ranked[0].name])
+    best, *rivals = (models[own.name] for own in ranked[: 1 + MOST_RIVALS])
+    sample = select_rows(plans[ranked[0].name], table)
+    best = checked(Fitted.on(best, sample), cores).model_copy(update={"rivals": rivals})
+    return Ranking(ranked, failures | candidates.failures, best)
 
 
 def _ranked(name: str, model: StoredModel, penalty: float) -> Ranked:

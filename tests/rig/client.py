@@ -36,6 +36,9 @@ class Client(httpx2.Client):
             request["dataset_id"] = self.upload()
         return self.post("/v1/fits", json=request, headers=(WAIT if wait else {}) | (headers or {}))
 
+    def model(self, **fields):
+        return self.submit(**fields).json()["result"]["model_id"]
+
     def job(self, job_id, *, wait=False):
         return self.get(f"/v1/jobs/{job_id}", headers=WAIT if wait else {}).json()
 

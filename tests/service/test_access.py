@@ -20,12 +20,14 @@ class Call:
 
     @property
     def id_names(self):
-        return re.findall(r"{(\w+_id)}", self.path) + [name for name in self.body or () if name.endswith("_id")]
+        return re.findall(r"{(\w+_id)}", self.path) + [
+            name for name in self.body or () if name.endswith(("_id", "_ids"))
+        ]
 
     def send(self, client, ids):
         """A new kind of id fails here, until `objects` makes one."""
         body = self.body and self.body | {name: ids[name] for name in self.id_names if name in self.body}
-        return client.request(self.method, self.path.format(**ids, name="GA"), json=body)
+        return client.request(self.method, self.path.format(**ids, name="GA", plot="worm"), json=body)
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +53,7 @@ def calls(clients):
             schema = document["components"]["schemas"].get(reference.get("schema", {}).get("$ref", "").split("/")[-1])
             body = None
             if schema and "201" not in operation["responses"]:  # Those that answer 201 take files, which hold no ids.
-                ids = {name: None for name in schema["properties"] if name.endswith("_id")}
+                ids = {name: None for name in schema["properties"] if name.endswith(("_id", "_ids"))}
                 body = {name: value for name, value in schema["examples"][0].items() if name != "data"} | ids
             found.append(Call(method.upper(), path, operation, body))
     return sorted(found, key=lambda call: call.method == "DELETE")
@@ -59,12 +61,14 @@ def calls(clients):
 
 def objects(client):
     job = client.submit().json()
-    return {"dataset_id": job["result"]["dataset_id"], "job_id": job["id"], "model_id": job["result"]["model_id"]}
+    dataset_id, model_id = job["result"]["dataset_id"], job["result"]["model_id"]
+    both = [model_id, client.model(dataset_id=dataset_id)]
+    return {"dataset_id": dataset_id, "job_id": job["id"], "model_id": model_id, "model_ids": both}
 
 
 def test_another_tenants_objects_are_404_on_every_route(clients, calls):
     ids, naming = objects(clients["north"]), [call for call in calls if call.id_names]
-    unknown = dict.fromkeys(ids, "0" * 32)
+    unknown = dict.fromkeys(ids, "0" * 32) | {"model_ids": ["0" * 32, "1" * 32]}
     assert len(naming) >= 10
     for call in naming:
         if call.method != "DELETE":  # The owner goes first, so that a cache would hold the object.
@@ -78,6 +82,7 @@ def test_another_tenants_objects_are_404_on_every_route(clients, calls):
 
 def test_no_list_shows_another_tenants_objects(clients, calls):
     ids, own = objects(clients["north"]), objects(clients["south"])
+    del ids["model_ids"], own["model_ids"]
     listed = "".join(c.send(clients["south"], {}).text for c in calls if c.method == "GET" and not c.id_names)
     assert all(own_id in listed for own_id in own.values())
     assert not any(secret in listed for secret in (*ids.values(), "north"))
@@ -113,7 +118,7 @@ def test_every_use_of_an_object_is_on_the_audit_trail(hospital, clients, calls):
     for call in (call for call in calls if call.id_names and not call.path.endswith("/cancel")):
         ids = objects(north)
         request_id = call.send(north, ids).headers["X-Request-ID"]
-        newest = north.everything("audit-events", object_id=ids[call.id_names[0]])[0]
+        newest = north.everything("audit-events", object_id=ids[call.id_names[0].removesuffix("s")])[0]
         usual = {"GET": "read", "DELETE": "deleted", "POST": "analysed"}[call.method]
         assert (newest["action"], newest["actor"], newest["request_id"]) == (
             call.operation.get(AUDITED_AS, usual),

@@ -2,6 +2,13 @@ import re
 
 import pytest
 
+NOT_ONLY_JSON = {
+    "metrics": ["text/plain"],
+    "report": ["text/html"],
+    "fitted": ["application/json", "text/csv", "application/vnd.apache.parquet"],
+    "{plot}": ["application/json", "image/svg+xml", "image/png"],
+}
+
 
 @pytest.fixture(scope="module")
 def document(service):
@@ -16,8 +23,8 @@ def test_every_operation_is_described_and_every_reference_resolves(service, docu
                 kinds = (
                     [] if status == "204" else ["application/json" if status < "400" else "application/problem+json"]
                 )
-                if (path, status) == ("/metrics", "200"):
-                    kinds = ["text/plain"]
+                if status == "200":
+                    kinds = NOT_ONLY_JSON.get(path.rpartition("/")[2], kinds)
                 assert list(response.get("content", {})) == kinds, (path, status)
                 assert all(content["schema"] for content in response.get("content", {}).values()), (path, status)
     references = set(re.findall(r'"#/components/schemas/([^"]+)"', service.get("/openapi.json").text))

@@ -11,7 +11,11 @@ def test_generated_requests(deployment):
     key = deployment.new_key("tested")
     client = deployment.up(key)
     job = client.submit().json()
-    real_ids = {"job_id": job["id"], **{name: job["result"][name] for name in ("dataset_id", "model_id")}}
+    real_ids = {
+        "plot": "worm",
+        "job_id": job["id"],
+        **{name: job["result"][name] for name in ("dataset_id", "model_id")},
+    }
     with_ids = "[parameters]\n" + "".join(f'"path.{name}" = "{value}"\n' for name, value in real_ids.items())
     # First with ids that exist, which generated ones never do.
     for configuration, options in ((with_ids, "--exclude-method DELETE --phases fuzzing"), ("", "")):

@@ -1,0 +1,68 @@
+"""A model's plots, and its report page."""
+
+from functools import partial
+from typing import Annotated, get_args
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import HTMLResponse
+
+from app import views
+from app.api.access import CurrentCaller
+from app.api.conventions import problems
+from app.api.diagnostics import NOT_ACCEPTABLE, RangeCount
+from app.api.models import MISSING
+from app.api.viewing import ROWS_GONE, Rows, Viewing, negotiated, other_formats
+from app.schemas.diagnostics import PlotEntry
+from app.schemas.problems import RefusalError
+from lssfit.errors import SpecError
+from lssfit.plots.catalogue import find_plot, plots_of
+from lssfit.plots.chart import Chart
+from lssfit.plots.subject import Choices
+
+
+def add_routes(router: APIRouter, viewing: Viewing) -> None:
+    get = partial(router.get, tags=["diagnostics"])
+
+    @get("/v1/models/{model_id}/plots", responses=problems(MISSING))
+    async def list_plots(model_id: str, caller: CurrentCaller) -> list[PlotEntry]:
+        """The plots that can be drawn of a model. Some need its dataset."""
+        plots, has_rows = plots_of(await viewing.model(caller, model_id)), await viewing.has_rows(caller, model_id)
+        viewing.viewers.prepare()
+        return [
+            PlotEntry(name=name, url=f"/v1/models/{model_id}/plots/{name}", description=plot.description)
+            for name, plot in plots.items()
+            if has_rows or not plot.needs_rows
+        ]
+
+    @get(
+        "/v1/models/{model_id}/plots/{plot}",
+        response_model=Chart,
+        responses=problems({404: "There is no such model or plot."} | ROWS_GONE | NOT_ACCEPTABLE)
+        | other_formats("svg", "png"),
+    )
+    async def get_plot(
+        model_id: str,
+        plot: str,
+        request: Request,
+        caller: CurrentCaller,
+        format: Annotated[views.PlotFormat | None, Query(description="In place of the `Accept` header.")] = None,
+        by: Annotated[str | None, Query(description="A column to split by or to draw along; or one term.")] = None,
+        ranges: RangeCount = None,
+        centiles: Annotated[list[float] | None, Query(description="Percentages, such as 3 and 97.")] = None,
+    ) -> Response:
+        """A plot as SVG, as PNG, or as its numbers in JSON."""
+        model = await viewing.model(caller, model_id)
+        try:
+            found = find_plot(model, plot)
+        except SpecError as unknown:
+            raise RefusalError(404, unknown.code, unknown.detail) from None
+        kind: views.PlotFormat = format or negotiated(request.headers.get("accept"), get_args(views.PlotFormat))
+        needed = found.needs_rows or (by is not None and found.splits_rows)
+        rows: Rows = "needed" if needed else "used" if found.uses_rows else "unused"
+        view = partial(views.plot_view, plot, Choices(by, ranges, tuple(centiles or ())), kind)
+        return await viewing.answer(caller, model_id, view, kind, rows, by if found.splits_rows else None)
+
+    @get("/v1/models/{model_id}/report", response_class=HTMLResponse, responses=problems(MISSING))
+    async def get_report(model_id: str, caller: CurrentCaller) -> Response:
+        """One printable page that needs no other file: the verdict, the model, its coefficients and its plots."""
+        return await viewing.answer(caller, model_id, views.report_view, "html", "used")

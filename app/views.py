@@ -1,0 +1,68 @@
+"""What a model's routes work out on request, in a process apart from the web's. Each returns the body of the answer."""
+
+import io
+from dataclasses import dataclass
+from typing import Literal
+
+import orjson
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet
+
+from lssfit.diagnostics.by_row import by_row
+from lssfit.diagnostics.covariance import covariance
+from lssfit.diagnostics.effects import effects
+from lssfit.diagnostics.findings import diagnostics_by
+from lssfit.limits import Limits
+from lssfit.model.fitted import reunited
+from lssfit.model.stored import StoredModel
+from lssfit.plots.catalogue import chart
+from lssfit.plots.report import report
+from lssfit.plots.subject import Choices, Subject
+from lssfit.tables.table import ColumnType, Table
+
+TableFormat = Literal["json", "csv", "parquet"]
+PlotFormat = Literal["svg", "png", "json"]
+
+
+@dataclass(frozen=True)
+class Viewed:
+    model: StoredModel
+    table: Table | None  # None if the rows have gone, or are not needed
+    types: dict[str, ColumnType]
+    limits: Limits
+
+    def subject(self) -> Subject:
+        return Subject(self.model, reunited(self.model, self.table, self.types, self.limits) if self.table else None)
+
+
+def diagnostics_view(by: str, ranges: int | None, viewed: Viewed) -> bytes:
+    return diagnostics_by(viewed.subject().fitted, by, ranges).model_dump_json().encode()
+
+
+def effects_view(level: float, viewed: Viewed) -> bytes:
+    return effects(viewed.model, level).model_dump_json().encode()
+
+
+def covariance_view(viewed: Viewed) -> bytes:
+    return covariance(viewed.model).model_dump_json().encode()
+
+
+def fitted_view(kind: TableFormat, cursor: int, limit: int | None, viewed: Viewed) -> bytes:
+    fitted = viewed.subject().fitted
+    numbers, columns = by_row(fitted, cursor, limit)
+    table, file = pa.table({"row": numbers, **columns}), io.BytesIO()
+    if kind == "json":
+        more = numbers.size and numbers[-1] < fitted.sample.rows.numbering[-1]
+        return orjson.dumps({"items": table.to_pylist(), "next_cursor": int(numbers[-1]) if more else None})
+    (pyarrow.csv.write_csv if kind == "csv" else pyarrow.parquet.write_table)(table, file)
+    return file.getvalue()
+
+
+def plot_view(name: str, choices: Choices, kind: PlotFormat, viewed: Viewed) -> bytes:
+    drawn = chart(name, viewed.subject(), choices)
+    return drawn.model_dump_json().encode() if kind == "json" else drawn.image(kind)
+
+
+def report_view(viewed: Viewed) -> bytes:
+    return report(viewed.subject()).encode()

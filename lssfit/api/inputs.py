@@ -1,0 +1,39 @@
+"""Reads what a Python caller passes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from lssfit.errors import SpecError
+from lssfit.tables.frames import frame_names, from_frame
+from lssfit.tables.records import Records, from_records
+from lssfit.tables.table import ColumnType, Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Data: TypeAlias = "pd.DataFrame | Records"
+Spec = TypeVar("Spec", bound=BaseModel)
+Types = dict[str, ColumnType]
+
+
+def validated(kind: type[Spec], **given: object) -> Spec:
+    try:
+        return kind.model_validate({name: value for name, value in given.items() if value is not None})
+    except ValidationError as error:
+        fault = error.errors()[0]
+        detail = f"`{'.'.join(map(str, fault['loc']))}`: {fault['msg'].removeprefix('Value error, ')}."
+        raise SpecError("invalid_request", detail) from None
+
+
+def read_table(data: Data, used: Callable[[Types], list[str]]) -> tuple[Table, Types]:
+    if isinstance(data, Sequence):
+        table = from_records(data)
+        return table, table.types
+    # Only the columns in use are converted, and which they are does not depend on their types.
+    types: Types = dict.fromkeys(frame_names(data), "numeric")
+    table = from_frame(data, used(types))
+    return table, types | table.types

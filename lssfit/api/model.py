@@ -1,0 +1,120 @@
+"""A fitted model in Python."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from lssfit.api.inputs import Data, read_table
+from lssfit.diagnostics.by_row import by_row
+from lssfit.diagnostics.covariance import covariance
+from lssfit.diagnostics.effects import Effects, effects
+from lssfit.diagnostics.findings import Diagnostics, diagnostics, diagnostics_by
+from lssfit.model.fitted import Fitted, reunited
+from lssfit.model.portable import read_model
+from lssfit.model.predict import Scorer
+from lssfit.model.predictions import Asked
+from lssfit.model.stored import StoredModel
+from lssfit.model.summary import Summary
+from lssfit.plots.catalogue import chart, plots_of
+from lssfit.plots.chart import Chart
+from lssfit.plots.subject import Choices, Subject
+from lssfit.tables.delimited import decode
+from lssfit.tables.frames import frame_to_score
+from lssfit.tables.records import rows_to_score
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Model:
+    """A fitted model. It is frozen, and holds no training rows, so methods that show those take them as `data`."""
+
+    def __init__(self, stored: StoredModel) -> None:
+        self.stored = stored
+        self._scorer = Scorer(stored)
+
+    @property
+    def summary(self) -> Summary:
+        return self.stored.summary
+
+    def predict(
+        self,
+        rows: Data,
+        *,
+        quantiles: Sequence[float] = (),
+        cdf_at: Sequence[float] = (),
+        extrapolate: bool = False,
+        confidence: float | None = None,
+    ) -> pd.DataFrame:
+        """A row of answers for each row. One that cannot be scored has NaNs, and the reason under `error`."""
+        if isinstance(rows, Sequence):
+            table, index = rows_to_score(rows, self._scorer.columns), None
+        else:
+            table, index = frame_to_score(rows, self._scorer.columns), rows.index
+        return self._scorer.score(table, Asked(quantiles, cdf_at, extrapolate, confidence)).to_frame(index)
+
+    def diagnostics(self, data: Data | None = None, *, by: str | None = None, ranges: int | None = None) -> Diagnostics:
+        """With `data` and `by`, the Q-statistics are of that column."""
+        if by is None:
+            return diagnostics(self.stored)
+        subject, choices = self._subject(data, by), Choices(by, ranges)
+        subject.require(by)
+        return diagnostics_by(subject.fitted, by, choices.ranges)
+
+    def fitted(self, data: Data) -> pd.DataFrame:
+        """The parameters and the residual of each row that the fit used, under that row's index."""
+        import pandas as pd  # noqa: PLC0415
+
+        numbers, columns = by_row(self._reunited(data, None))
+        return pd.DataFrame(columns, index=numbers - 1 if isinstance(data, Sequence) else data.index[numbers - 1])
+
+    def effects(self, level: float = 0.95) -> Effects:
+        return effects(self.stored, level)
+
+    def covariance(self) -> pd.DataFrame:
+        import pandas as pd  # noqa: PLC0415
+
+        found = covariance(self.stored)
+        names = pd.MultiIndex.from_tuples([(own.parameter, own.name) for own in found.coefficients])
+        return pd.DataFrame(found.matrix, index=names, columns=names, dtype=float)
+
+    @property
+    def plots(self) -> list[str]:
+        return list(plots_of(self.stored))
+
+    def plot(
+        self,
+        name: str,
+        data: Data | None = None,
+        *,
+        by: str | None = None,
+        ranges: int | None = None,
+        centiles: Sequence[float] = (),
+    ) -> Chart:
+        """The chart's numbers, with `.image("svg")`, `.image("png")` and `.figure()`."""
+        return chart(name, self._subject(data, by), Choices(by, ranges, tuple(centiles)))
+
+    def report(self, data: Data | None = None) -> str:
+        """A page of HTML that needs no other file."""
+        from lssfit.plots.report import report  # noqa: PLC0415
+
+        return report(self._subject(data, None))
+
+    def _subject(self, data: Data | None, by: str | None) -> Subject:
+        return Subject(self.stored, None if data is None else self._reunited(data, by))
+
+    def _reunited(self, data: Data, by: str | None) -> Fitted:
+        columns = self.stored.checked.identity.columns
+        return reunited(self.stored, *read_table(data, lambda _: columns if by is None else [*columns, by]))
+
+    def to_json(self) -> str:
+        return self.stored.model_dump_json()
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Model:
+        """Opens what `to_json` wrote, or what the service exported."""
+        return cls(read_model(text if isinstance(text, str) else decode(text)))
+
+    def __repr__(self) -> str:
+        return str(self.summary)

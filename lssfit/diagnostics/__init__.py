@@ -1,0 +1,1 @@
+"""Whether a model fits: its residuals, what is kept of them, and what they say."""

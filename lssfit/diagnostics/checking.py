@@ -1,0 +1,99 @@
+"""Takes from the rows all that a model must keep to be judged after they have gone."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from lssfit.diagnostics.q_statistics import usual_ranges
+from lssfit.diagnostics.r_squared import Marginal, pseudo_r2
+from lssfit.diagnostics.residuals import Residuals
+from lssfit.diagnostics.shapes import shape_of, shapes_by
+from lssfit.diagnostics.splits import glance, split
+from lssfit.diagnostics.worm import Worm
+from lssfit.errors import DataError
+from lssfit.formula.codings import Linear
+from lssfit.formula.syntax import Name
+from lssfit.model.checks import Checks, Coverage, Extent, Ranges
+from lssfit.model.fit import fit_sample
+from lssfit.model.fitted import Fitted, identify
+from lssfit.model.plan import Plan
+from lssfit.model.sample import select_rows
+from lssfit.model.stored import StoredModel
+from lssfit.numerics.arrays import Floats
+from lssfit.numerics.threads import in_threads, one_blas_thread
+from lssfit.progress import Report, unreported
+from lssfit.tables.table import Table, Text
+
+CENTILES = (0.4, 2, 3, 10, 25, 50, 75, 90, 97, 98, 99.6)
+MOST_COVARIATES = 6
+MOST_LEVELS = 50
+
+
+def fit_and_check(plan: Plan, table: Table, cores: int = 1, report: Report = unreported) -> StoredModel:
+    with np.errstate(all="ignore"), one_blas_thread():
+        sample = select_rows(plan, table)
+        tasks: list[Callable[[], Any]] = [partial(fit_sample, plan, sample, report)]
+        tasks += [partial(Marginal.of, sample)] if plan.variables else []
+        fitted, *marginal = in_threads(tasks, sample.rows.count, cores)
+    return checked(fitted, cores, *marginal)
+
+
+def checked(fitted: Fitted, cores: int = 1, marginal: Marginal | None = None) -> StoredModel:
+    with np.errstate(all="ignore"), one_blas_thread():
+        residuals = Residuals.of(fitted, cores)
+        tasks: dict[str, Callable[[], Any]] = {
+            "r2": partial(pseudo_r2, fitted, residuals.rows, marginal),
+            "by_covariate": partial(_by_covariates, fitted, residuals),
+            "ordered": partial(_from_order, residuals),
+            "identity": partial(identify, fitted.sample),
+            "extents": partial(_extents, fitted),
+        }
+        parts = dict(zip(tasks, in_threads(list(tasks.values()), residuals.values.size, cores), strict=True))
+        checks = Checks(residuals=shape_of(residuals.values), **parts.pop("ordered"), **parts)
+    return fitted.model.model_copy(update={"checks": checks})
+
+
+def _from_order(residuals: Residuals) -> dict[str, Any]:
+    worm = Worm(np.sort(residuals.values))
+    below = worm.observed.searchsorted(special.ndtri(np.divide(CENTILES, 100)), side="right")
+    shares = (100 * below / worm.observed.size).tolist()
+    coverage = [Coverage(centile=own, below=share) for own, share in zip(CENTILES, shares, strict=True)]
+    return {"filliben": worm.filliben, "outside": worm.outside, "stretches": worm.stretches, "coverage": coverage}
+
+
+def ranges_by(fitted: Fitted, residuals: Residuals, column: str, ranges: int | None = None) -> Ranges:
+    ranges = ranges or usual_ranges(fitted.model, column, residuals.values.size)
+    return shapes_by(split(fitted.sample.rows, column, ranges, MOST_LEVELS).take(residuals.rows), residuals.values)
+
+
+def _by_covariates(fitted: Fitted, residuals: Residuals) -> list[Ranges]:
+    found = []
+    for column in fitted.model.fixed_covariates[:MOST_COVARIATES]:
+        try:
+            found.append(ranges_by(fitted, residuals, column))
+        except DataError:
+            continue
+    return [own for own in found if len(own.ranges) > 1]
+
+
+def _extents(fitted: Fitted) -> dict[str, Extent]:
+    rows, extents = fitted.sample.rows, {}
+    for name in fitted.model.fixed_covariates:
+        if isinstance(column := rows.table.columns[name], Text):
+            extents[Name(name).text] = Extent(typical=column.levels[np.bincount(column.codes).argmax()])
+        else:
+            extents[Name(name).text] = _extent(column.values)
+    for predictor in fitted.model.predictors.values():
+        for coding in predictor.layout.codings:
+            if isinstance(coding, Linear) and len(coding.columns_used) > 1:
+                extents[coding.expression] = _extent(rows.numbers(coding.expression))
+    return extents
+
+
+def _extent(values: Floats) -> Extent:
+    some = np.sort(glance(values))
+    ends = np.clip([some[some.size // 2], values.min(), values.max()], -1e300, 1e300).tolist()
+    return Extent(typical=ends[0], lowest=ends[1], highest=ends[2])

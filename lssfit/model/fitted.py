@@ -1,0 +1,60 @@
+"""A model together with the rows that it was fitted to."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lssfit.errors import DataError, LssfitError
+from lssfit.limits import DEFAULT_LIMITS, Limits
+from lssfit.model.checks import Identity
+from lssfit.model.distribution import RowDistributions
+from lssfit.model.plan import plan
+from lssfit.model.predict import Scorer
+from lssfit.model.sample import Sample, select_rows
+from lssfit.model.stored import StoredModel
+from lssfit.tables.table import ColumnType, Table
+
+
+@dataclass(frozen=True)
+class Fitted:
+    model: StoredModel
+    sample: Sample
+    distribution: RowDistributions
+
+    @classmethod
+    def on(cls, model: StoredModel, sample: Sample) -> "Fitted":
+        with np.errstate(all="ignore"):
+            return cls(model, sample, Scorer(model).of_training_rows(sample.rows))
+
+
+def reunited(
+    model: StoredModel, table: Table, types: Mapping[str, ColumnType], limits: Limits = DEFAULT_LIMITS
+) -> Fitted:
+    """`types` are of all the dataset's columns, and `table` has at least those of the model's identity."""
+    identity, advice = model.checked.identity, "Give the data that the model was fitted to, in the same order."
+    try:
+        if absent := [name for name in identity.columns if name not in table.columns]:
+            raise DataError("unknown_column", f"There is no column {absent[0]!r}.")
+        sample = select_rows(replace(plan(model.spec, types, limits), also_complete=tuple(identity.columns)), table)
+        if identify(sample).responses != identity.responses:
+            raise DataError("different_rows", "The responses or weights are not the same.")
+        return Fitted.on(model, sample)
+    except LssfitError as error:
+        raise DataError("different_rows", f"{error.detail} {advice}") from None
+
+
+def identify(sample: Sample) -> Identity:
+    spec, support, seen = sample.response.spec, sample.response.law.support, sample.observed
+    responses = hashlib.sha256((sample.recorded + 0.0).data)
+    if sample.weights is not None and (sample.weights != 1).any():
+        responses.update(sample.weights.tobytes())
+    # A count is the same as a measurement that was rounded to 1.
+    measure = hashlib.sha256(repr(float(spec.resolution or support.whole)).encode())
+    measure.update(np.packbits(sample.dense).data)
+    if spec.censoring and seen.lower is not None:
+        for side, name in spec.censoring:
+            if name is not None:
+                measure.update(side.encode() + (sample.rows.column(name) + 0.0).tobytes())
+    return Identity(columns=sample.columns, responses=responses.hexdigest(), measure=measure.hexdigest())

@@ -1,0 +1,1 @@
+"""Charts as plain numbers, their drawing, and the report page."""

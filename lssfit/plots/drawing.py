@@ -1,0 +1,171 @@
+"""Draws a chart with matplotlib."""
+
+import io
+import math
+import re
+import textwrap
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Literal
+
+import matplotlib.style
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap, LogNorm
+from matplotlib.figure import Figure
+
+from lssfit.numerics.arrays import Floats
+from lssfit.plots.chart import Chart, Layer, Panel
+
+# Okabe and Ito's colours, which stay apart under each kind of colour blindness. Dashes part them in grey print.
+_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+_DASHES = ("-", "--", "-.", ":")
+_DATA, _GUIDE = "#4D4D4D", "#8C8C8C"
+_SHADES = LinearSegmentedColormap.from_list("rows", ["#B8B8B8", "#303030"])
+_VECTOR_POINTS = 600  # More are embedded in an SVG as one picture.
+_MOST_TICKS = 30
+_STYLE = {
+    "font.size": 9,
+    "font.family": ["DejaVu Sans", "sans-serif"],
+    "axes.titlesize": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#EBEBEB",
+    "legend.frameon": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "lssfit",
+    # Users' text is never mathematics. No axis is logarithmic, so no label needs it either.
+    "text.parse_math": False,
+}
+_NO_METADATA: dict[str, dict[str, Any]] = {
+    "svg": dict.fromkeys(("Creator", "Date", "Format", "Type")),
+    "png": {"Software": None},
+}
+_styling = threading.RLock()
+
+
+@contextmanager
+def _style() -> Iterator[None]:
+    """matplotlib's settings are global. Those of a user's own file could send labels to LaTeX."""
+    with _styling, matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
+
+
+def image(chart: Chart, kind: Literal["svg", "png"]) -> bytes:
+    file = io.BytesIO()
+    with _style():
+        figure(chart).savefig(file, format=kind, dpi=150, metadata=_NO_METADATA[kind])
+    return file.getvalue() if kind == "png" else _for_pages(file.getvalue())
+
+
+def _for_pages(svg: bytes) -> bytes:
+    """Without the prologue, and without the groups' ids, which would repeat on a page of several."""
+    return re.sub(rb'<g id="[^"]*"', b"<g", svg[svg.index(b"<svg") :])
+
+
+def figure(chart: Chart) -> Figure:
+    count = len(chart.panels)
+    columns = 1 if count == 1 else 2 if count in (2, 4) else 3
+    rows, notes = math.ceil(count / columns), [line for note in chart.notes for line in textwrap.wrap(note, 115)]
+    with _style():
+        height = (4.0 if count == 1 or (chart.labelled_lines and rows == 1) else 0.5 + 2.6 * rows) + 0.15 * len(notes)
+        drawn = Figure(figsize=(7.5, height), layout="constrained")
+        drawn.suptitle(_text(chart.title, 90), x=0.01, ha="left", fontsize=11, fontweight="bold")
+        if notes:
+            drawn.supxlabel("\n".join(_text(line, 120) for line in notes[:8]), x=0.01, ha="left", size=8, color=_DATA)
+        legends = set()
+        for position, panel in enumerate(chart.panels, 1):
+            names = tuple(own.name for own in panel.layers if own.name)
+            axes = drawn.add_subplot(rows, columns, position)
+            _draw_panel(axes, panel, 70 // columns + 10, chart.labelled_lines, legend=names not in legends)
+            legends.add(names)
+    return drawn
+
+
+def _draw_panel(axes: Axes, panel: Panel, width: int, labelled_lines: bool, *, legend: bool) -> None:
+    handles = [(_draw_layer(axes, own, emphasised=not labelled_lines), own.name) for own in panel.layers]
+    axes.set(xlabel=_text(panel.x_label, width), ylabel=_text(panel.y_label, 40), title=_text(panel.title or "", width))
+    if panel.y_limits:
+        axes.set_ylim(*panel.y_limits)
+    if panel.categories:
+        shown = range(0, len(panel.categories), math.ceil(len(panel.categories) / min(_MOST_TICKS, width // 2)))
+        labels = [_text(panel.categories[k], 18) for k in shown]
+        turned: dict[str, Any] = (
+            {"rotation": 45, "ha": "right"} if max(map(len, labels)) * len(labels) > 0.8 * width else {}
+        )
+        axes.set_xticks(shown, labels, **turned)
+        axes.set_xlim(-0.5, len(panel.categories) - 0.5)
+    if labelled_lines:
+        _label_ends(axes, [own for own in panel.layers if own.role == "model" and own.name])
+    elif legend and (named := [(handle, _text(name, 36)) for handle, name in handles if name]):
+        axes.legend(*zip(*named, strict=True), fontsize=8, loc="best" if _is_light(panel) else "upper right")
+
+
+def _is_light(panel: Panel) -> bool:
+    """Finding the emptiest corner means a look at every point."""
+    return all(own.kind != "cells" for own in panel.layers)
+
+
+def _label_ends(axes: Axes, lines: list[Layer]) -> None:
+    """From the lowest line up, each label at least a line of text above the one before."""
+    (bottom, top), last = axes.get_ylim(), -np.inf
+    for line in lines:
+        x, y = _array(line.x), _array(line.y)
+        if (known := np.flatnonzero(np.isfinite(y))).size:
+            last = max((y[known[-1]] - bottom) / (top - bottom), last + 0.045)
+            place = axes.get_yaxis_transform().inverted().transform(axes.transData.transform((x[known[-1]], 0)))[0]
+            style: dict[str, Any] = {"size": 7, "color": _COLOURS[0], "va": "center", "transform": axes.transAxes}
+            axes.text(min(place, 1) + 0.008, min(last, 1.05), _text(line.name or "", 8), **style)
+
+
+def _draw_layer(axes: Axes, layer: Layer, *, emphasised: bool) -> Any:
+    colour = {"data": _DATA, "guide": _GUIDE}.get(layer.role) or _COLOURS[layer.series % len(_COLOURS) * emphasised]
+    x, y, lower, upper = (_array(own) for own in (layer.x, layer.y, layer.lower, layer.upper))
+    match layer.kind:
+        case "points":
+            size, opacity = (4.0, 0.8) if x.size < 200 else (2.5, 0.6) if x.size < 1500 else (2.0, 0.4)
+            many, opacity = x.size > _VECTOR_POINTS, opacity if emphasised else 0.55 * opacity
+            return axes.plot(x, y, "o", color=colour, ms=size, mew=0, alpha=opacity, rasterized=many)[0]
+        case "cells":
+            return _draw_cells(axes, layer)
+        case "band":
+            return axes.fill_between(x, lower, upper, color=colour, alpha=0.2, lw=0)
+        case "bars":
+            width = (layer.size or [1])[0]
+            return axes.stairs(y, np.append(x - width / 2, x[-1] + width / 2), fill=True, color="#CFCFCF", lw=0)
+        case "intervals":
+            axes.vlines(x, lower, upper, color=colour, lw=1.2 if x.size < 50 else 0.6, alpha=0.8)
+            return axes.plot(x, y, "o", color=colour, ms=4 if x.size < 50 else 1.5)[0]
+    dashes = _DASHES[layer.series % len(_DASHES)] if layer.role == "model" else "-"
+    width = 1.6 if layer.role == "model" and (emphasised or not layer.series) else 1.0
+    steps = "steps-post" if layer.kind == "steps" else "default"
+    return axes.plot(x, y, dashes, color=colour, lw=width, drawstyle=steps)[0]
+
+
+def _draw_cells(axes: Axes, layer: Layer) -> Any:
+    assert layer.size and layer.count
+    x, y, (width, height) = _array(layer.x), _array(layer.y), layer.size
+    across, up = np.rint((x - x.min()) / width).astype(int), np.rint((y - y.min()) / height).astype(int)
+    counts = np.full((up.max() + 1, across.max() + 1), np.nan)
+    counts[up, across] = layer.count
+    extent = (x.min() - width / 2, x.max() + width / 2, y.min() - height / 2, y.max() + height / 2)
+    shades: dict[str, Any] = {"cmap": _SHADES, "norm": LogNorm(1, max(*layer.count, 10)), "alpha": 0.75, "zorder": 1}
+    picture = axes.imshow(counts, extent=extent, origin="lower", aspect="auto", interpolation="none", **shades)
+    picture.sticky_edges.x[:], picture.sticky_edges.y[:] = [], []
+    axes.autoscale()
+    return axes.plot([], [], "s", color=_GUIDE)[0]
+
+
+def _array(values: list[float | None] | None) -> Floats:
+    return np.array(values or [], dtype=float)
+
+
+def _text(text: str, most: int) -> str:
+    """On one line, and with nothing that XML forbids."""
+    shown = "".join(character if character.isprintable() else " " for character in text[: most + 1])
+    return f"{shown[: most - 1]}…" if len(shown) > most else shown

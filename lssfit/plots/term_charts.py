@@ -1,0 +1,59 @@
+"""What each term of one parameter adds to its predictor."""
+
+import numpy as np
+
+from lssfit.diagnostics.effects import RandomEffects, TermEffect, effects
+from lssfit.errors import SpecError, quoted, suggestion
+from lssfit.plots.chart import Chart, Layer, Panel, layer
+from lssfit.plots.subject import MOST_PANELS, Choices, Subject
+
+_MOST_SERIES = 7
+_MOST_EFFECTS, _NAMED_EFFECTS = 200, 30
+
+
+def terms(parameter: str, subject: Subject, choices: Choices) -> Chart:
+    found, notes = effects(subject.model, parameter=parameter), ["The bands and bars are pointwise 95% intervals."]
+    by_name: dict[str, TermEffect | RandomEffects] = {own.name: own for own in found.terms}
+    by_name |= {own.name: own for own in found.random_effects}
+    if choices.by is not None and choices.by not in by_name:
+        raise SpecError(
+            "unknown_term", f"{parameter} has no term {quoted(choices.by)}. {suggestion(choices.by, by_name)}"
+        )
+    chosen = list(by_name.values()) if choices.by is None else [by_name[choices.by]]
+    if len(chosen) > MOST_PANELS:
+        notes.append(f"These are the first {MOST_PANELS} of {len(chosen):,} terms. Name another as `by`.")
+    if any(isinstance(own, TermEffect) and len(own.curves) > _MOST_SERIES for own in chosen):
+        notes.append(f"An interaction shows its first {_MOST_SERIES} curves.")
+    link = subject.model.link_of(parameter)
+    scale = f"Effect on {parameter}" if link == "identity" else f"Effect on {link}({parameter})"
+    panels = [_term(own, scale) if isinstance(own, TermEffect) else _random(own, scale) for own in chosen[:MOST_PANELS]]
+    return Chart(title=f"Terms of {parameter} in {subject.name}", notes=notes, panels=panels)
+
+
+def _term(term: TermEffect, scale: str) -> Panel:
+    categories = [own for own in term.x if isinstance(own, str)]
+    curves, layers = term.curves[:_MOST_SERIES], list[Layer]()
+    for series, curve in enumerate(curves):
+        given = (f"{name} {value if isinstance(value, str) else f'{value:.4g}'}" for name, value in curve.given.items())
+        name, ends = ", ".join(given) or None, {"lower": curve.lower, "upper": curve.upper, "series": series}
+        if categories:
+            x = np.arange(len(categories)) + 0.6 * ((series + 0.5) / len(curves) - 0.5)
+            layers.append(layer("intervals", "model", x, curve.effect, name=name, **ends))
+        else:
+            layers.append(layer("band", "model", term.x, **ends))
+            layers.append(layer("line", "model", term.x, curve.effect, name=name, series=series))
+    return Panel(title=term.name, x_label=term.variable, y_label=scale, categories=categories or None, layers=layers)
+
+
+def _random(term: RandomEffects, scale: str) -> Panel:
+    order = np.argsort(term.effects)
+    ranks = np.unique(np.linspace(0, order.size - 1, _MOST_EFFECTS).round().astype(np.intp))
+    effect, reach = np.take(term.effects, order[ranks]), 1.96 * np.take(term.std_errors, order[ranks])
+    named = order.size <= _NAMED_EFFECTS
+    return Panel(
+        title=f"{term.name}, sd {term.sd:.3g}",
+        x_label="Level" if named else "Rank of the level",
+        y_label=scale,
+        categories=[term.levels[k] for k in order] if named else None,
+        layers=[layer("intervals", "model", ranks + (not named), effect, lower=effect - reach, upper=effect + reach)],
+    )
