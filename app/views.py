@@ -9,14 +9,17 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
+from app.schemas.diagnostics import StagingResult
 from lssfit.diagnostics.by_row import by_row
 from lssfit.diagnostics.covariance import covariance
 from lssfit.diagnostics.effects import effects
 from lssfit.diagnostics.findings import diagnostics_by
+from lssfit.diagnostics.stages import CrossSpec, cross_table
 from lssfit.limits import Limits
 from lssfit.model.fitted import reunited
 from lssfit.model.stored import StoredModel
 from lssfit.plots.catalogue import chart
+from lssfit.plots.mixture_charts import posterior
 from lssfit.plots.report import report
 from lssfit.plots.subject import Choices, Subject
 from lssfit.tables.table import ColumnType, Table
@@ -62,6 +65,14 @@ def fitted_view(kind: TableFormat, cursor: int, limit: int | None, viewed: Viewe
 def plot_view(name: str, choices: Choices, kind: PlotFormat, viewed: Viewed) -> bytes:
     drawn = chart(name, viewed.subject(), choices)
     return drawn.model_dump_json().encode() if kind == "json" else drawn.image(kind)
+
+
+def staging_view(spec: CrossSpec, kind: PlotFormat, viewed: Viewed) -> bytes:
+    subject = viewed.subject()
+    table, figure = cross_table(subject.fitted, spec), posterior(subject, Choices(), spec)
+    return (
+        StagingResult(**dict(table), figure=figure).model_dump_json().encode() if kind == "json" else figure.image(kind)
+    )
 
 
 def report_view(viewed: Viewed) -> bytes:

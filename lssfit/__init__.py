@@ -7,7 +7,7 @@ from lssfit.errors import DataError, FitError, LssfitError, SpecError
 from lssfit.version import VERSION
 
 if TYPE_CHECKING:
-    from lssfit.api import Model, compare, distribution, fit, search_families
+    from lssfit.api import Model, compare, distribution, fit, search_components, search_families, simulate
 
 __version__ = VERSION
 
@@ -21,7 +21,9 @@ __all__ = [
     "compare",
     "distribution",
     "fit",
+    "search_components",
     "search_families",
+    "simulate",
 ]
 
 

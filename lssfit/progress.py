@@ -8,3 +8,8 @@ Report = Callable[[float], None]
 
 def unreported(share: float) -> None:
     """For a caller that does not want to know."""
+
+
+def part_of(report: Report, start: float, end: float) -> Report:
+    """For a step that takes the whole from `start` to `end`."""
+    return lambda share: report(start + (end - start) * share)

@@ -6,7 +6,7 @@ from app.analyses.fits import EXAMPLE_ROWS
 from app.analyses.registry import Given, JobInputs, Needs, analysis
 from app.schemas.jobs import AnalysisRequest
 from app.schemas.problems import Problem, engine_problem
-from lssfit.errors import Plain
+from lssfit.errors import LssfitError, Plain
 from lssfit.model.effort import likely_seconds
 from lssfit.studies.candidates import SearchSpec, comparable, plan_candidates
 from lssfit.studies.family_search import Ranked, rank_families
@@ -23,16 +23,20 @@ class FamilySearchRequest(AnalysisRequest, SearchSpec):
     )
 
 
-class FailedFamily(Plain):
+class Failed(Plain):
     name: str
     error: Problem
+
+    @classmethod
+    def each(cls, errors: dict[str, LssfitError]) -> list["Failed"]:
+        return [cls(name=name, error=engine_problem(error)) for name, error in errors.items()]
 
 
 class FamilySearchResult(Plain):
     ranking: list[Ranked]
     """Best first."""
 
-    failures: list[FailedFamily]
+    failures: list[Failed]
     """Those that could not be fitted, and with the code `not_comparable`, those that were left out."""
 
     model_id: str
@@ -56,7 +60,7 @@ def search_families(request: FamilySearchRequest, job: JobInputs) -> FamilySearc
     ranking = rank_families(plan_candidates(request, job.types, job.limits), job.table, job.cores, job.report)
     return FamilySearchResult(
         ranking=ranking.ranked,
-        failures=[FailedFamily(name=name, error=engine_problem(error)) for name, error in ranking.failures.items()],
+        failures=Failed.each(ranking.failures),
         model_id=job.keep(ranking.best).model_id,
         n=ranking.best.summary.n,
     )

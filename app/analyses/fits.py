@@ -38,9 +38,13 @@ class FitRequest(AnalysisRequest, ModelSpec):
 
 def check(request: FitRequest, given: Given) -> Needs:
     planned = plan(request.spec, given.dataset.types, given.limits)
+    check_rows(planned, given)
+    return Needs(planned.columns, likely_seconds(planned, given.dataset.rows))
+
+
+def check_rows(planned: Plan, given: Given) -> None:
     if not _rows_are_surely_valid(planned, given.dataset):
         select_rows(planned, given.load(planned.columns))
-    return Needs(planned.columns, likely_seconds(planned, given.dataset.rows))
 
 
 def _rows_are_surely_valid(planned: Plan, dataset: Dataset) -> bool:

@@ -8,7 +8,19 @@ from fastapi.routing import APIRoute
 from fastapi_offline import FastAPIOffline
 from starlette.types import ASGIApp
 
-from app.api import analyses, datasets, diagnostics, families, jobs, models, operations, plots, predictions, tenancy
+from app.api import (
+    analyses,
+    datasets,
+    diagnostics,
+    families,
+    jobs,
+    models,
+    operations,
+    plots,
+    predictions,
+    stagings,
+    tenancy,
+)
 from app.api.access import ASSETS, PUBLIC_PATHS, Access
 from app.api.auditing import Auditing
 from app.api.bodies import Bodies
@@ -77,6 +89,7 @@ def create_application(
         viewing = Viewing(store, settings, scorers, viewers)
         diagnostics.add_routes(app.router, viewing)
         plots.add_routes(app.router, viewing)
+        stagings.add_routes(app.router, viewing)
         families.add_routes(app.router, settings)
         tenancy.add_routes(app.router, store)
     _describe_keys(app)

@@ -49,5 +49,5 @@ def add_routes(router: APIRouter, settings: Settings, scorers: Scorers) -> None:
 
 def _score(scorer: Scorer, request: PredictionRequest, *, quick: bool, report: Report = unreported) -> Response:
     table = rows_to_score(request.rows, scorer.columns)
-    asked = Asked(request.quantiles, request.cdf_at, request.extrapolate, request.confidence)
+    asked = Asked(request.quantiles, request.cdf_at, request.extrapolate, request.confidence, request.staging)
     return Response(encode(scorer.score(table, asked, quick=quick, report=report)), media_type="application/json")

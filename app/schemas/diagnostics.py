@@ -2,11 +2,13 @@
 
 from pydantic import ConfigDict
 
+from lssfit.diagnostics.stages import CrossSpec, CrossTable
 from lssfit.errors import Plain
+from lssfit.plots.chart import Chart
 
 
 class FittedRow(Plain):
-    """It also has a field for each parameter."""
+    """It also has a field for each parameter, and for each posterior of a mixture."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -26,3 +28,20 @@ class PlotEntry(Plain):
     name: str
     url: str
     description: str
+
+
+class StagingRequest(CrossSpec):
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [
+                {
+                    "measurement": {"cutoffs": [16, 20], "labels": ["low", "middle", "high"]},
+                    "posterior": {"cutoffs": [0.5], "labels": ["unlikely", "likely"]},
+                }
+            ]
+        }
+    )
+
+
+class StagingResult(CrossTable):
+    figure: Chart

@@ -1,6 +1,7 @@
 """Requests to score rows, and their answers."""
 
-from typing import Annotated, Any, Self
+import math
+from typing import Annotated, Any, Literal, Self
 
 import orjson
 from pydantic import ConfigDict, Field, ValidationInfo, field_validator, model_validator
@@ -8,6 +9,7 @@ from pydantic import ConfigDict, Field, ValidationInfo, field_validator, model_v
 from app.schemas.problems import Problem, RefusalError, engine_problem
 from lssfit.errors import Notice, Plain
 from lssfit.model.predictions import Predictions
+from lssfit.model.staging import Staging
 
 MOST_POINTS = 100
 
@@ -34,6 +36,9 @@ class PredictionRequest(Plain):
 
     confidence: float | None = Field(default=None, gt=0, lt=1)
     """A level such as 0.95, to get confidence intervals for the parameters and quantiles."""
+
+    staging: Staging | None = None
+    """For a mixture: cut-offs and labels, to give each row a `stage`."""
 
     # The context of these two is the service's settings.
     @field_validator("rows", mode="before")
@@ -64,6 +69,8 @@ class PredictedRow(Plain):
     """If `error` is set, every value is null. Otherwise null marks a value that does not exist."""
 
     parameters: dict[str, float] | None
+    """Those of a mixture are like `mu[2]` and `weight[2]`."""
+
     mean: float | None
     sd: float | None
     quantiles: list[float | None] | None
@@ -77,7 +84,10 @@ class PredictedRow(Plain):
     """Of each class, if the response is multinomial."""
 
     posterior: list[float] | None
-    """Null unless the model is a mixture."""
+    """For a mixture, and a row with a response: the probability of each component."""
+
+    stage: dict[Literal["measurement", "posterior"], str | None] | None
+    """Null unless `staging` is given."""
 
     intervals: ConfidenceIntervals | None
     """Null unless `confidence` is given."""
@@ -106,6 +116,7 @@ def encode(predictions: Predictions) -> bytes:
             "z_score": z_score,
             "probabilities": None,
             "posterior": None,
+            "stage": None,
             "intervals": None,
             "warnings": (),
             "error": None,
@@ -117,6 +128,11 @@ def encode(predictions: Predictions) -> bytes:
     if predictions.classes:
         for own, probabilities in zip(rows, predictions.class_probabilities.tolist(), strict=True):
             own["probabilities"] = dict(zip(predictions.classes, probabilities, strict=True))
+    if predictions.posterior.size:
+        for own, posterior in zip(rows, predictions.posterior.tolist(), strict=True):
+            own["posterior"] = None if math.isnan(posterior[0]) else posterior
+    for own, *stages in zip(rows, *predictions.stages.values(), strict=True) if predictions.stages else ():
+        own["stage"] = dict(zip(predictions.stages, stages, strict=True))
     if limits := predictions.intervals:
         for own, theta, quantiles in zip(rows, limits.parameters.tolist(), limits.quantiles.tolist(), strict=True):
             own["intervals"] = {"parameters": dict(zip(names, theta, strict=True)), "quantiles": quantiles}

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
-from lssfit.api.inputs import Data, read_table
+from lssfit.api.inputs import Data, read_table, validated
 from lssfit.diagnostics.by_row import by_row
 from lssfit.diagnostics.covariance import covariance
 from lssfit.diagnostics.effects import Effects, effects
 from lssfit.diagnostics.findings import Diagnostics, diagnostics, diagnostics_by
+from lssfit.diagnostics.stages import CrossSpec, CrossTable, cross_table
 from lssfit.model.fitted import Fitted, reunited
 from lssfit.model.portable import read_model
 from lssfit.model.predict import Scorer
 from lssfit.model.predictions import Asked
+from lssfit.model.staging import Staging
 from lssfit.model.stored import StoredModel
 from lssfit.model.summary import Summary
 from lssfit.plots.catalogue import chart, plots_of
 from lssfit.plots.chart import Chart
+from lssfit.plots.mixture_charts import posterior
 from lssfit.plots.subject import Choices, Subject
 from lssfit.tables.delimited import decode
 from lssfit.tables.frames import frame_to_score
@@ -46,13 +49,17 @@ class Model:
         cdf_at: Sequence[float] = (),
         extrapolate: bool = False,
         confidence: float | None = None,
+        staging: Mapping[str, Any] | None = None,
     ) -> pd.DataFrame:
         """A row of answers for each row. One that cannot be scored has NaNs, and the reason under `error`."""
         if isinstance(rows, Sequence):
             table, index = rows_to_score(rows, self._scorer.columns), None
         else:
             table, index = frame_to_score(rows, self._scorer.columns), rows.index
-        return self._scorer.score(table, Asked(quantiles, cdf_at, extrapolate, confidence)).to_frame(index)
+        asked = Asked(
+            quantiles, cdf_at, extrapolate, confidence, None if staging is None else validated(Staging, **staging)
+        )
+        return self._scorer.score(table, asked).to_frame(index)
 
     def diagnostics(self, data: Data | None = None, *, by: str | None = None, ranges: int | None = None) -> Diagnostics:
         """With `data` and `by`, the Q-statistics are of that column."""
@@ -94,6 +101,14 @@ class Model:
     ) -> Chart:
         """The chart's numbers, with `.image("svg")`, `.image("png")` and `.figure()`."""
         return chart(name, self._subject(data, by), Choices(by, ranges, tuple(centiles)))
+
+    def cross_stages(self, data: Data, **staging: Any) -> tuple[CrossTable, Chart]:
+        """For a mixture, as `POST /v1/models/{id}/stagings`."""
+        spec = validated(CrossSpec, **staging)
+        subject = self._subject(data, spec.column)
+        if spec.column is not None:
+            subject.require(spec.column)
+        return cross_table(subject.fitted, spec), posterior(subject, Choices(), spec)
 
     def report(self, data: Data | None = None) -> str:
         """A page of HTML that needs no other file."""

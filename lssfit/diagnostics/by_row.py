@@ -3,6 +3,7 @@
 import numpy as np
 
 from lssfit.diagnostics.residuals import row_residuals
+from lssfit.fitting.mixture.parts import label
 from lssfit.model.fitted import Fitted
 from lssfit.numerics.arrays import Floats, Indices
 
@@ -15,6 +16,7 @@ def by_row(fitted: Fitted, after: int = 0, limit: int | None = None) -> tuple[In
     numbers, own = numbers[rows], fitted.distribution.take(rows)
     columns = {
         name: np.broadcast_to(values[:, 0], numbers.shape)
-        for name, values in zip(fitted.model.parameter_names, own.parameters, strict=False)
+        for name, values in zip(fitted.model.parameter_names, own.parameters, strict=True)
     }
+    columns |= {label("posterior", k): own for k, own in enumerate(fitted.posterior[rows].T)}
     return numbers, columns | {"residual": row_residuals(fitted, rows)}

@@ -1,5 +1,6 @@
 """Takes from the rows all that a model must keep to be judged after they have gone."""
 
+import zlib
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -14,7 +15,7 @@ from lssfit.diagnostics.shapes import shape_of, shapes_by
 from lssfit.diagnostics.splits import glance, split
 from lssfit.diagnostics.worm import Worm
 from lssfit.errors import DataError
-from lssfit.formula.codings import Linear
+from lssfit.formula.codings import Factor, Linear
 from lssfit.formula.syntax import Name
 from lssfit.model.checks import Checks, Coverage, Extent, Ranges
 from lssfit.model.fit import fit_sample
@@ -52,8 +53,25 @@ def checked(fitted: Fitted, cores: int = 1, marginal: Marginal | None = None) ->
             "extents": partial(_extents, fitted),
         }
         parts = dict(zip(tasks, in_threads(list(tasks.values()), residuals.values.size, cores), strict=True))
-        checks = Checks(residuals=shape_of(residuals.values), **parts.pop("ordered"), **parts)
+        independent, positive = _independent(fitted, residuals), bool(fitted.sample.recorded.min() > 0)
+        checks = Checks(
+            independent=independent,
+            positive=positive,
+            residuals=shape_of(residuals.values),
+            **parts.pop("ordered"),
+            **parts,
+        )
     return fitted.model.model_copy(update={"checks": checks})
+
+
+def _independent(fitted: Fitted, residuals: Residuals) -> float:
+    """Whole weights may be a survey's. They are surely counts only in a table: of a count, by factors."""
+    sample, codings = fitted.sample, (own for each in fitted.model.predictors.values() for own in each.layout.codings)
+    if fitted.groups is not None:
+        return float(fitted.groups.max() + 1)
+    if sample.weights is None or (not sample.dense.any() and all(isinstance(own, Factor) for own in codings)):
+        return residuals.values.size
+    return min(residuals.values.size, float(sample.weights.sum() ** 2 / (sample.weights @ sample.weights)))
 
 
 def _from_order(residuals: Residuals) -> dict[str, Any]:
@@ -83,7 +101,10 @@ def _extents(fitted: Fitted) -> dict[str, Extent]:
     rows, extents = fitted.sample.rows, {}
     for name in fitted.model.fixed_covariates:
         if isinstance(column := rows.table.columns[name], Text):
-            extents[Name(name).text] = Extent(typical=column.levels[np.bincount(column.codes).argmax()])
+            checksum = zlib.crc32(repr([column.levels[code] for code in column.codes[:100]]).encode())
+            extents[Name(name).text] = Extent(
+                checksum=checksum, typical=column.levels[np.bincount(column.codes).argmax()]
+            )
         else:
             extents[Name(name).text] = _extent(column.values)
     for predictor in fitted.model.predictors.values():
@@ -96,4 +117,4 @@ def _extents(fitted: Fitted) -> dict[str, Extent]:
 def _extent(values: Floats) -> Extent:
     some = np.sort(glance(values))
     ends = np.clip([some[some.size // 2], values.min(), values.max()], -1e300, 1e300).tolist()
-    return Extent(typical=ends[0], lowest=ends[1], highest=ends[2])
+    return Extent(checksum=zlib.crc32(glance(values).tobytes()), typical=ends[0], lowest=ends[1], highest=ends[2])

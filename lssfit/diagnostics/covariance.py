@@ -22,13 +22,18 @@ class Covariance(Plain):
 def covariance(model: StoredModel) -> Covariance:
     uncertainty, names, positions, transforms, valid = Uncertainty(model), [], list[int](), [], []
     for parameter, predictor in model.predictors.items():
-        size = len(predictor.coefficients)
-        transforms.append(np.eye(size))
+        size, owners = (
+            len(predictor.coefficients),
+            [model.owner(parameter, term) for term, _ in predictor.layout.columns],
+        )
+        uncentring = np.eye(size)
         if predictor.layout.intercept:
-            transforms[-1][0] -= predictor.centres
+            uncentring[0] -= predictor.centres
+        transforms.append(uncentring[np.array([owner is not None for owner in owners], dtype=bool)])
         positions += range(uncertainty.spans[parameter].start, uncertainty.spans[parameter].start + size)
-        names += [CoefficientName(parameter=parameter, name=name) for _, name in predictor.layout.columns]
-        valid += [own.std_error is not None for own in model.coefficients_of(parameter)]
+        listed = [(owner, own) for owner, own in zip(owners, model.coefficients_of(parameter), strict=True) if owner]
+        names += [CoefficientName(parameter=owner, name=own.name) for owner, own in listed]
+        valid += [own.std_error is not None for _, own in listed]
     transform = block_diag(*transforms)
     matrix = transform @ uncertainty.covariance[np.ix_(positions, positions)] @ transform.T
     known = np.where(np.outer(valid, valid), (matrix + matrix.T) / 2, np.array(None))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lssfit.errors import Plain
+from lssfit.fitting.mixture.parts import unlabelled
 from lssfit.formula.codings import Coding, Factor
 from lssfit.formula.layout import Product
 from lssfit.formula.parser import parse_expression
@@ -71,13 +72,21 @@ def effects(model: StoredModel, level: float = 0.95, parameter: str | None = Non
     """Of one parameter, or of all."""
     check_level(level)
     uncertainty, terms, random = Uncertainty(model), [], []
-    for own in [parameter] if parameter else model.predictors:
-        predictor = model.predictors[own]
+    for key, predictor in model.predictors.items():
+        if parameter not in (None, unlabelled(key)[0]):
+            continue
         with np.errstate(all="ignore"):
             for name in dict.fromkeys(product.term for product in predictor.layout.products):
-                terms.append(_term(uncertainty, own, name, uncertainty.multiplier(level)))
+                terms += (
+                    [_term(uncertainty, key, name, uncertainty.multiplier(level))] if model.owner(key, name) else []
+                )
         for smooth, fitted in zip(predictor.layout.smooths, predictor.smooths, strict=True):
-            if isinstance(smooth, RandomEffect) and fitted.sd and fitted.std_errors:
+            if (
+                isinstance(smooth, RandomEffect)
+                and fitted.sd
+                and fitted.std_errors
+                and (own := model.owner(key, smooth.label))
+            ):
                 random.append(
                     RandomEffects(
                         name=smooth.label,
@@ -114,7 +123,9 @@ def _term(uncertainty: Uncertainty, parameter: str, name: str, reach: float) -> 
         known = {key: np.where(np.isfinite(own), own, np.array(None)).tolist() for key, own in columns.items()}
         curves.append(Curve(given={_label(a.text): value for a, value in zip(others, given, strict=True)}, **known))
     x = along.values if isinstance(along.values, list) else along.values.tolist()
-    return TermEffect(name=name, parameter=parameter, variable=_label(along.text), x=x, curves=curves)
+    return TermEffect(
+        name=name, parameter=model.owner(parameter, name) or parameter, variable=_label(along.text), x=x, curves=curves
+    )
 
 
 def _label(text: str) -> str:
@@ -128,7 +139,12 @@ def _axis(model: StoredModel, coding: Coding) -> _Axis:
     text = Name(columns[0]).text if len(columns) == 1 else coding.expression
     extent = model.checked.extents.get(text) or coding
     low, high = (getattr(extent, end, None) or 0.0 for end in ("lowest", "highest"))
-    return _Axis(text, np.linspace(low, high, _GRID), list(dict.fromkeys([low, (low + high) / 2, high])))
+    logged = len(columns) == 1 and model.takes_log_of(columns[0])
+    return _Axis(
+        text,
+        np.geomspace(low, high, _GRID) if logged else np.linspace(low, high, _GRID),
+        list(dict.fromkeys([low, (low + high) / 2, high])),
+    )
 
 
 def _rows(values: Mapping[str, Floats | Sequence[float | str]]) -> Rows:

@@ -7,10 +7,10 @@ from scipy import special
 
 from lssfit.diagnostics.shapes import ASPECTS, z_statistics
 from lssfit.errors import Plain
+from lssfit.families.family import PARAMETERS
 from lssfit.model.checks import Range, Ranges
 from lssfit.model.stored import StoredModel
 
-_PARAMETERS = ("mu", "sigma", "nu", "tau")
 _ROWS_IN_A_RANGE = 40
 _USUAL_RANGES = 10
 
@@ -45,7 +45,7 @@ def usual_ranges(model: StoredModel, column: str, rows: int) -> int:
 def q_statistics(model: StoredModel, by: Ranges) -> QStatistics:
     ranges = [TestedRange(**dict(own), z=z_statistics(own)) for own in by.ranges]
     tests = []
-    for k, (name, parameter) in enumerate(zip(ASPECTS, _PARAMETERS, strict=True)):
+    for k, (name, parameter) in enumerate(zip(ASPECTS, PARAMETERS, strict=True)):
         scores = [z for own in ranges if (z := own.z[k]) is not None]
         spent = model.df_on(parameter, by.covariate)
         df = max(len(scores) - ((spent + 1) / 2 if spent and name == "variance" else spent), 0)

@@ -10,8 +10,8 @@ from lssfit.errors import LssfitError
 from lssfit.fitting.design import Design, Predictor
 from lssfit.fitting.likelihood import Likelihood
 from lssfit.fitting.maximise import nearly_maximise
+from lssfit.fitting.problem import OneFamily
 from lssfit.model.checks import PseudoR2
-from lssfit.model.fit import likelihood_of
 from lssfit.model.fitted import Fitted
 from lssfit.model.sample import Sample
 from lssfit.numerics.arrays import INDICES, OUT_VECTOR, VECTOR, Floats, Indices, kernel
@@ -59,12 +59,12 @@ def _response(sample: Sample) -> Floats:
 
 def _has_intercepts_only(fitted: Fitted) -> bool:
     layouts = [predictor.layout for predictor in fitted.model.predictors.values()]
-    return not any(own.products or own.smooths or own.offsets for own in layouts)
+    return not fitted.model.spec.mixture and not any(own.products or own.smooths or own.offsets for own in layouts)
 
 
 def _null_deviance(sample: Sample, order: Indices) -> float | None:
     """Climbs on a few hundred quantiles of the response, where those describe it, and is then exact at that point."""
-    whole = likelihood_of(sample, centred=True)
+    whole = sample.likelihood(centred=True)
     seen, likelihood, exact = whole.observed, whole, whole
     if seen.y.size > _MOST_POINTS and seen.lower is None and seen.trials is None:
         y = seen.y[order]
@@ -76,7 +76,9 @@ def _null_deviance(sample: Sample, order: Indices) -> float | None:
     count = likelihood.observed.y.size
     design = Design([Predictor(Dense(np.ones((1, count))), [], 0.0, True)] * len(likelihood.free), count)
     try:
-        theta = nearly_maximise(design, likelihood, _TOLERANCE * whole.mean_weight * seen.y.size)
+        theta = nearly_maximise(
+            OneFamily(design=design, likelihood=likelihood), _TOLERANCE * whole.mean_weight * seen.y.size
+        )
     except LssfitError:
         return None
     deviance = -2 * float(exact.values(slice(None), list(theta)).sum())

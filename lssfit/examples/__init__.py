@@ -1,13 +1,15 @@
-"""A small simulated growth study, and a fit that warms a process up.
+"""Small simulated studies, and a fit that warms a process up. No real person is in any of them.
 
 growth.csv has 2,000 children, drawn from a BCT distribution whose median dips in early childhood and whose spread and
-skewness grow with age. No real child is in it.
+skewness grow with age. liver.csv has ten log-normal readings of shear-wave speed for each of 80 patients, of whom about
+30% are in a hidden class whose speeds are half as high again.
 """
 
 from __future__ import annotations
 
+import json
 from importlib import resources
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -22,9 +24,23 @@ if TYPE_CHECKING:
 
 def growth() -> pd.DataFrame:
     """Columns `age` (years), `sex` and `bmi`."""
+    return _table("growth.csv")
+
+
+def liver() -> pd.DataFrame:
+    """Columns `patient`, `age` (years), `depth` (cm) and `speed` (m/s)."""
+    return _table("liver.csv")
+
+
+def liver_scenarios() -> dict[str, Any]:
+    """The arguments of `simulate` for 13 mixtures of two BCPEo distributions."""
+    return json.loads((resources.files(__package__) / "liver_scenarios.json").read_bytes())
+
+
+def _table(name: str) -> pd.DataFrame:
     import pandas as pd  # noqa: PLC0415 - compute processes import this module, and do not need pandas
 
-    with (resources.files(__package__) / "growth.csv").open("rb") as file:
+    with (resources.files(__package__) / name).open("rb") as file:
         return pd.read_csv(file)
 
 

@@ -14,6 +14,8 @@ from lssfit.families.links import Link, saturated
 from lssfit.numerics.arrays import Number
 from lssfit.numerics.jets import value_of
 
+PARAMETERS = ("mu", "sigma", "nu", "tau")
+
 
 @dataclass(frozen=True)
 class Limit:

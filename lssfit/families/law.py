@@ -109,6 +109,12 @@ class Law(ABC):
 
         return invert(self.support, self.line, log_tails, p, centre, scale).reshape(shape)
 
+    def density_anywhere(self, y: Floats, *theta: Number) -> Floats:
+        """`log_density` at any number: −inf outside the support."""
+        if (inside := self.support.contains(y)).all():
+            return self.log_density(y, *theta)
+        return np.where(inside, self.log_density(np.where(inside, y, self.support.some_value), *theta), -np.inf)
+
     def tails_anywhere(self, y: Floats, *theta: Number) -> Tails:
         """`log_tails` at any number, in the support or not."""
         support = self.support

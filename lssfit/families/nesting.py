@@ -1,7 +1,7 @@
 """Which families are special cases of others, with the parameters that they share keeping their meaning."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True)
@@ -10,6 +10,14 @@ class Special:
 
     values: dict[str, float]
     boundary: bool = False  # Whether one of them is at an end of its range.
+    renamed: dict[str, str] = field(
+        default_factory=dict
+    )  # the smaller's parameters that have other names in the larger
+    mu_is_log: bool = False  # Whether the smaller's mu is the log of the larger's.
+
+    def logged_mu(self, link: str) -> str:
+        """The link of the larger's mu that gives the same linear predictor."""
+        return link if not self.mu_is_log else "log" if link == "identity" else ""
 
 
 def _at_end(**values: float) -> Special:
@@ -55,4 +63,15 @@ SPECIAL_CASES = {
     **{("PO", name): _at_end(sigma=0) for name in ("NBI", "NBII", "PIG", "GPO", "ZIP", "ZIP2")},
     **{("BI", name): _at_end(sigma=0) for name in ("BB", "ZIBI")},
     **{(name, f"ZI{name}"): _at_end(nu=0) for name in ("NBI", "PIG", "BB")},
+    **{
+        (f"Z{k}P", f"Z{k}{name}"): Special({"sigma": 0}, True, {"sigma": "nu"}) for k in "IA" for name in ("NBI", "PIG")
+    },
+    ("TF", "ST3"): Special({"nu": 1}, renamed={"nu": "tau"}),
+    ("TF", "ST2"): Special({"nu": 0}, renamed={"nu": "tau"}),
+    ("TF2", "SST"): Special({"nu": 1}, renamed={"nu": "tau"}),
+}
+SPECIAL_CASES |= {
+    ("LOGNO", large): replace(case, mu_is_log=True)
+    for (small, large), case in SPECIAL_CASES.items()
+    if small == "LOGNO2"
 }

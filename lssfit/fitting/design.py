@@ -1,12 +1,12 @@
 """All predictors' blocks as one system: where each coefficient sits, and sums over rows in those coordinates."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from lssfit.errors import SpecError
-from lssfit.numerics.arrays import Floats, Number
+from lssfit.numerics.arrays import Codes, Floats, Number
 from lssfit.numerics.blocks import Banded, Block, Dense, Penalised, add_cross
 from lssfit.numerics.curvature import Curvature
 from lssfit.numerics.jets import Jet
@@ -42,10 +42,23 @@ class Piece:
 
 
 class Design:
-    def __init__(self, predictors: Sequence[Predictor], rows: int, most_coefficients: float = np.inf) -> None:
+    def __init__(
+        self,
+        predictors: Sequence[Predictor],
+        rows: int,
+        most_coefficients: float = np.inf,
+        *,
+        located: Sequence[bool] | None = None,
+        kin: Sequence[int] | None = None,
+        groups: Codes | None = None,
+    ) -> None:
+        """The options are a mixture's. `located` marks the predictors of mu, and those that add up to one parameter
+        have the same `kin`. The likelihood ties the rows of each of `groups` together.
+        """
+        self.located = np.arange(len(predictors)) == 0 if located is None else np.array(located)
         self.predictors = predictors
         self.rows = rows
-        self.pieces = _place(predictors)
+        self.pieces = _place(predictors, groups)
         self.core = [piece for piece in self.pieces if piece.effect is None]
         self.effects = self.pieces[len(self.core) :]
         self.size = self.pieces[-1].own.stop
@@ -58,6 +71,12 @@ class Design:
         self.by_predictor = [[piece for piece in self.pieces if piece.predictor == k] for k in range(len(predictors))]
         self.mass = np.concatenate([p.smooth.mass if p.smooth else np.full(p.block.size, rows) for p in self.pieces])
         self.owner = np.concatenate([np.full(p.own.stop - p.own.start, p.predictor) for p in self.pieces])
+        self._kin = list(kin or range(len(predictors)))
+        self.kin = np.array(self._kin)[self.owner]
+
+    def is_constant(self, predictor: int) -> bool:
+        """Whether it is an intercept that is the whole of its parameter."""
+        return self.predictors[predictor].constant and self._kin.count(self._kin[predictor]) == 1
 
     def linear(self, predictor: int) -> Piece:
         return self.by_predictor[predictor][0]
@@ -101,15 +120,21 @@ class Sums:
         self._strip = np.zeros((self._gradient.size, design.core[-1].raw.stop))
         effects = len(design.effects)
         self._groups = np.zeros((effects, effects, design.effects[0].block.size if effects else 0))
+        self.row_information = np.zeros(len(design.predictors))
+        """For each predictor, the mean size of a row's curvature. It carries the units."""
 
-    def add(self, rows: slice, jet: Jet) -> None:
+    def add(self, rows: slice, jet: Jet, bends: Mapping[int, Number] | None = None) -> None:
+        """`bends` stand in for the jet's own second partials in `row_information`."""
         pieces, count = self._design.by_predictor, rows.stop - rows.start
+        for k in range(len(pieces)):
+            own = np.abs(jet.second.get((k, k), 0.0) if bends is None else bends.get(k, 0.0))
+            self.row_information[k] += own.sum() * count / (own.size * self._design.rows)
         for k, partial in jet.first.items():
-            weights = _per_row(partial, count)
+            weights = per_row(partial, count)
             for piece in pieces[k]:
                 piece.block.project(weights, rows.start, self._gradient[piece.raw])
         for (j, k), partial in jet.second.items():
-            weights = _per_row(partial, count)
+            weights = per_row(partial, count)
             for position, a in enumerate(pieces[j]):
                 for b in pieces[k][position if j == k else 0 :]:
                     self._add_pair(a, b, weights, rows.start)
@@ -123,7 +148,7 @@ class Sums:
         add_cross(a.block, b.block, weights, start, self._strip, a.raw.start, b.raw.start)
 
     def gradient(self) -> Floats:
-        return self._own(self._gradient, self._design.pieces)
+        return in_own_coordinates(self._gradient, self._design.pieces)
 
     def curvature(self) -> Curvature:
         """Minus the Hessian."""
@@ -131,26 +156,26 @@ class Sums:
         core = self._strip[:size] + self._strip[:size].T
         for piece in core_pieces:
             core[piece.raw, piece.raw] *= 0.5
-        core = self._own(self._own(core, core_pieces).T, core_pieces)
+        core = in_own_coordinates(in_own_coordinates(core, core_pieces).T, core_pieces)
         groups = self._groups + self._groups.transpose(1, 0, 2)
         groups[range(len(groups)), range(len(groups))] *= 0.5
-        border = self._own(self._strip[size:], core_pieces).reshape(*groups.shape[1:], len(core))
+        border = in_own_coordinates(self._strip[size:], core_pieces).reshape(*groups.shape[1:], len(core))
         return Curvature(-core, -border, -groups)
 
-    @staticmethod
-    def _own(raw: Floats, pieces: list[Piece]) -> Floats:
-        parts = [raw[..., p.raw] if p.transform is None else raw[..., p.raw] @ p.transform for p in pieces]
-        return np.concatenate(parts, axis=-1)
+
+def in_own_coordinates(raw: Floats, pieces: list[Piece]) -> Floats:
+    parts = [raw[..., p.raw] if p.transform is None else raw[..., p.raw] @ p.transform for p in pieces]
+    return np.concatenate(parts, axis=-1)
 
 
-def _per_row(partial: Number, count: int) -> Floats:
+def per_row(partial: Number, count: int) -> Floats:
     return partial if np.shape(partial) == (count,) else np.full(count, partial)
 
 
-def _place(predictors: Sequence[Predictor]) -> list[Piece]:
+def _place(predictors: Sequence[Predictor], groups: Codes | None) -> list[Piece]:
     """Puts the random effects of the grouping with the most levels last, where their block is eliminated."""
     smooths = [(k, smooth) for k, predictor in enumerate(predictors) for smooth in predictor.smooths]
-    indicators = [smooth.block for _, smooth in smooths if smooth.transform is None]
+    indicators = [smooth.block for _, smooth in smooths if smooth.transform is None and _contains(smooth.block, groups)]
     largest = max(indicators, key=lambda block: block.size, default=None)
 
     def eliminated(smooth: Penalised | None) -> bool:
@@ -165,6 +190,15 @@ def _place(predictors: Sequence[Predictor]) -> list[Piece]:
         pieces.append(Piece(k, block, smooth, own, raw, effects if eliminated(smooth) else None))
         effects += eliminated(smooth)
     return pieces
+
+
+def _contains(effect: Banded, groups: Codes | None) -> bool:
+    """Whether each group lies within one level. Otherwise the levels are not independent, and cannot be eliminated."""
+    if groups is None:
+        return True
+    level = np.empty(groups.max() + 1, dtype=np.int32)
+    level[groups] = effect.first
+    return np.array_equal(level[groups], effect.first)
 
 
 def _same_groups(a: Banded, b: Banded) -> bool:

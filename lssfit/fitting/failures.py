@@ -1,21 +1,21 @@
 """The ways in which a search fails, in words that say what to change."""
 
 from lssfit.errors import FitError
-from lssfit.fitting.likelihood import Likelihood
 from lssfit.fitting.newton import Climb
+from lssfit.fitting.problem import Problem
 from lssfit.fitting.survey import Survey
 
 
 class EdgeError(FitError):
     """These parameters ran to an edge, where the choice of smoothing has no meaning."""
 
-    def __init__(self, likelihood: Likelihood, found: Survey) -> None:
+    def __init__(self, problem: Problem, found: Survey) -> None:
         names = found.at_edge
         limit = found.at_limit[names[0]]
         super().__init__(
             "not_converged",
             f"The fit did not converge: {names[0]} runs to a limit at which smooth and random terms cannot be"
-            f" estimated. In that limit {likelihood.family.name} is {limit.meaning}.",
+            f" estimated. In that limit {problem.roles[problem.names.index(names[0])].family.name} is {limit.meaning}.",
         )
         self.names = names
 
@@ -38,14 +38,13 @@ def unbounded(row: int) -> FitError:
     )
 
 
-def not_level(likelihood: Likelihood, climb: Climb, found: Survey) -> FitError:
+def not_level(problem: Problem, climb: Climb, found: Survey) -> FitError:
     ranges = ", ".join(f"{name} {low:.3g} to {high:.3g}" for name, (low, high) in found.ranges.items())
     detail = (
         f"The fit did not converge: after {climb.iterations} iterations the likelihood was not level"
         f" (Newton decrement {climb.decrement:.2g}), with {ranges}."
     )
-    for name in likelihood.free:
-        parameter = likelihood.family.parameters[name]
+    for name, parameter in ((role.name, role.parameter) for role in problem.roles):
         if parameter.link is not (safe := parameter.domain.to_line):
             detail += f" The maximum may lie at an end of the range of {name}, which the {safe.name} link avoids."
     advice = "Use fewer terms in the scale and shape parameters, fix a shape, or choose a simpler family."

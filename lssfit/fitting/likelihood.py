@@ -67,14 +67,11 @@ class Likelihood:
             return self
         return replace(self, family=replace(self.family, law=law), expected_at_cusps=expected)
 
-    def is_logged(self, name: str) -> bool:
-        return self.family.parameters[name].link is LOG
-
     @cached_property
     def _can_overflow(self) -> list[int]:
         """A parameter with limits is saturated instead."""
         parameters = self.family.parameters
-        return [k for k, name in enumerate(self.free) if self.is_logged(name) and not parameters[name].limits]
+        return [k for k, name in enumerate(self.free) if parameters[name].link is LOG and not parameters[name].limits]
 
     def parameters(self, etas: Sequence[Number]) -> list[Number]:
         free = dict(zip(self.free, etas, strict=True))
@@ -83,19 +80,21 @@ class Likelihood:
             for name, parameter in self.family.parameters.items()
         ]
 
-    def values(self, rows: slice, etas: Sequence[Number]) -> Floats:
-        return self._weighted(rows, etas)
-
     def derivatives(self, rows: slice | Indices, etas: Sequence[Number]) -> Jet:
-        return self._weighted(rows, [Jet.variable(eta, k) for k, eta in enumerate(etas)])
+        return self.values(rows, [Jet.variable(eta, k) for k, eta in enumerate(etas)])
 
-    def _weighted(self, rows: slice | Indices, etas: Sequence[Number]) -> Number:
-        terms = self.unweighted(rows, etas)
-        if any(np.abs(value_of(etas[k])).max() > LARGEST_LOG for k in self._can_overflow):
-            return terms + np.nan
+    def values(self, rows: slice | Indices, etas: Sequence[Number]) -> Number:
+        terms = self.bounded(rows, etas)
         if self.interpolated is not None:
             terms = terms + self.interpolated[rows] * np.log(self.parameters(etas)[1])
         return terms if self.weights is None else terms * self.weights[rows]
+
+    def bounded(self, rows: slice | Indices, etas: Sequence[Number]) -> Number:
+        """Unweighted, and NaN once a parameter is about to overflow."""
+        terms = self.unweighted(rows, etas)
+        return (
+            terms + np.nan if any(np.abs(value_of(etas[k])).max() > LARGEST_LOG for k in self._can_overflow) else terms
+        )
 
     def unweighted(self, rows: slice | Indices, etas: Sequence[Number]) -> Number:
         if not any(np.ndim(value_of(eta)) for eta in etas) and self.observed.distinct:

@@ -85,7 +85,7 @@ class Climb:
         factor = self.local.curvature.factorise(self.penalty.precision)
         gradient = self.penalty.gradient(self.local)
         step = (factor or self.damped(self.local.curvature)).solve(gradient)
-        self.decrement = float(step @ gradient) / self.objective.likelihood.mean_weight
+        self.decrement = float(step @ gradient) / self.objective.mean_weight
         return step, factor is not None
 
     def damped(self, curvature: Curvature) -> Factor:
@@ -94,8 +94,8 @@ class Climb:
         # Most often the blocks between parameters are to blame. A matrix that is only just definite gives wild steps.
         # A long climb, though, is on a ridge that those very blocks describe.
         for coupling in (0.9, 0.6, 0.3) if self.iterations < _LONG_CLIMB else ():
-            if curvature.loosened(design.owner, coupling).factorise(precision) and (
-                factor := curvature.loosened(design.owner, 0.85 * coupling).factorise(precision)
+            if curvature.loosened(design.kin, coupling).factorise(precision) and (
+                factor := curvature.loosened(design.kin, 0.85 * coupling).factorise(precision)
             ):
                 return factor
         metric = design.mass * self.local.row_information[design.owner] + precision
@@ -110,7 +110,7 @@ class Climb:
 
     def _advance(self, step: Floats) -> bool:
         """Takes as much of the step as improves the fit and keeps every parameter in range."""
-        unit = self.objective.likelihood.mean_weight
+        unit = self.objective.mean_weight
         length, height = self.allowed_share(step), self.height
         for attempt in range(40):
             theta = self.local.theta + length * step

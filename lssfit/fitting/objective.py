@@ -4,8 +4,6 @@ import math
 from dataclasses import dataclass
 from typing import Protocol
 
-import numpy as np
-
 from lssfit.fitting.design import Design, Sums
 from lssfit.numerics.arrays import Floats, Number
 from lssfit.numerics.curvature import Curvature
@@ -29,31 +27,50 @@ class Local:
     value: float
     gradient: Floats
     curvature: Curvature
-    row_information: Floats  # For each predictor, the mean size of a row's curvature. It carries the units.
+    row_information: Floats  # as in `Sums`
+
+
+class Objective(Protocol):
+    @property
+    def design(self) -> Design: ...
+
+    @property
+    def mean_weight(self) -> float: ...
+
+    def value(self, theta: Floats) -> float: ...
+
+    def expand(self, theta: Floats, floor: float = -math.inf) -> Local | None:
+        """None where something is not finite, or the log-likelihood is below `floor`."""
 
 
 @dataclass(frozen=True)
-class Objective:
+class RowObjective:
+    """Of independent rows."""
+
     design: Design
     likelihood: RowLikelihood
+
+    @property
+    def mean_weight(self) -> float:
+        return self.likelihood.mean_weight
 
     def value(self, theta: Floats) -> float:
         total = sum(float(self.likelihood.values(rows, etas).sum()) for rows, etas in self.design.predictions(theta))
         return total if math.isfinite(total) else -math.inf
 
     def expand(self, theta: Floats, floor: float = -math.inf) -> Local | None:
-        """None where something is not finite, or the log-likelihood is below `floor`."""
-        sums, value, information = Sums(self.design), 0.0, np.zeros(len(self.design.predictors))
+        sums, value = Sums(self.design), 0.0
         for rows, etas in self.design.predictions(theta):
             jet = self.likelihood.derivatives(rows, etas)
             value += float(jet.value.sum())
             if not math.isfinite(value) or (rows.stop == self.design.rows and value < floor):
                 return None
             sums.add(rows, jet)
-            for k in range(information.size):
-                bends = np.abs(jet.second.get((k, k), 0.0))
-                information[k] += bends.sum() * (rows.stop - rows.start) / bends.size
-        gradient, curvature = sums.gradient(), sums.curvature()
-        if not math.isfinite(gradient.sum() + curvature.core.sum() + information.sum()):
-            return None
-        return Local(theta, value, gradient, curvature, information / self.design.rows)
+        return expansion(theta, value, sums)
+
+
+def expansion(theta: Floats, value: float, sums: Sums) -> Local | None:
+    gradient, curvature = sums.gradient(), sums.curvature()
+    if not math.isfinite(gradient.sum() + curvature.core.sum() + sums.row_information.sum()):
+        return None
+    return Local(theta, value, gradient, curvature, sums.row_information)

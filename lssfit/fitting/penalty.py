@@ -25,11 +25,11 @@ class Penalty:
     def __init__(self, design: Design, start: Local, tether: Floats, restraint: float) -> None:
         """`tether` is, for each predictor, the precision that ties its unpenalised coefficients to their start.
 
-        `restraint` is the least penalty on automatic smooths outside the first predictor, relative to a stiff one.
+        `restraint` is the least penalty on automatic smooths outside mu, relative to a stiff one.
         """
         self.pieces = [piece for piece in design.pieces if piece.smooth and piece.smooth.mass.size]
         smooths = [piece.smooth for piece in self.pieces if piece.smooth]
-        self._owner = design.owner
+        self._owner, self._kin = design.owner, design.kin
         self._predictors = np.array([piece.predictor for piece in self.pieces], dtype=np.intp)
         self._sizes = np.array([smooth.mass.size for smooth in smooths], dtype=np.intp)
         self._starts = np.cumsum(self._sizes) - self._sizes
@@ -42,12 +42,11 @@ class Penalty:
         self.centre[self._penalised] = 0
 
         # Only mu's smooths have a rough fit to start from. The others stay stiff until the fit is near.
+        located = design.located[self._predictors]
         stiff = np.log([smooth.stiff for smooth in smooths])
-        self._floor = np.where(self._automatic & (self._predictors > 0), stiff + np.log(restraint), -np.inf)
+        self._floor = np.where(self._automatic & ~located, stiff + np.log(restraint), -np.inf)
         supple = np.log([smooth.supple for smooth in smooths])
-        self._set(
-            np.maximum(np.where(self._predictors == 0, supple, stiff), self._floor) + self._log_information(start)
-        )
+        self._set(np.maximum(np.where(located, supple, stiff), self._floor) + self._log_information(start))
         self._rounds = 0
         self._reach = np.full(len(self.pieces), _LONGEST_MOVE)
         self._last_move = np.zeros(len(self.pieces))
@@ -69,7 +68,7 @@ class Penalty:
 
     def tune(self, local: Local) -> bool:
         """Chooses the smoothing on the local quadratic, and says whether it was right already."""
-        curvature = local.curvature.loosened(self._owner, 0)
+        curvature = local.curvature.loosened(self._kin, 0)
         factor = curvature.factorise(self.precision)
         if factor is None:
             return False

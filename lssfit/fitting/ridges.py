@@ -39,7 +39,7 @@ class Trail:
                 self._reach = max(self._reach / 3, 0.3)
                 return
             gain, climb.local = landed.height - climb.height, landed.local
-            if gain < 1e-5 * climb.objective.likelihood.mean_weight:
+            if gain < 1e-5 * climb.objective.mean_weight:
                 return
             path, self._reach = [*path[1:], landed.local.theta], min(1.5 * self._reach, 3)
 

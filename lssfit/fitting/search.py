@@ -1,25 +1,22 @@
 """One search for the maximum: Newton's method, and the ways on where a cusp, a limit or an edge stalls it."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from lssfit.errors import FitError
-from lssfit.fitting.design import Design
+from lssfit.families.links import LOG
 from lssfit.fitting.failures import EdgeError, no_start, not_level, unbounded
-from lssfit.fitting.likelihood import LARGEST_LOG, Likelihood
+from lssfit.fitting.likelihood import LARGEST_LOG
 from lssfit.fitting.maximum import Maximum, Restraint
 from lssfit.fitting.newton import Climb, Outcome
-from lssfit.fitting.objective import Objective
 from lssfit.fitting.penalty import Penalty
+from lssfit.fitting.problem import Problem
 from lssfit.fitting.ridges import WINDOW, Trail
-from lssfit.fitting.start import predictor_units
-from lssfit.fitting.survey import SPIKE, Survey, survey
+from lssfit.fitting.survey import SPIKE, Survey
 from lssfit.numerics.arrays import Floats
 from lssfit.numerics.curvature import Curvature, Factor
-from lssfit.progress import Report
 
 _MOST_ITERATIONS = 400
 _DRIFT, _FAR = 0.02, 4.0  # in units of a predictor: over the last iterations, and since the start
@@ -41,24 +38,13 @@ _HOPELESS = 0.06  # per row: more than the likelihood can gain on the last stret
 
 
 class Search:
-    def __init__(
-        self,
-        design: Design,
-        likelihood: Likelihood,
-        row_number: Callable[[int], int],
-        restraint: Restraint,
-        report: Report,
-        start: Floats,
-    ) -> None:
-        self._design, self._likelihood, self._row_number = design, likelihood, row_number
-        self._restraint, self._report = restraint, report
-        self._objective = Objective(design, likelihood.rounded(_HAIRLINE, expected=True))
+    def __init__(self, problem: Problem, start: Floats, restraint: Restraint | None = None) -> None:
+        self._problem, self._design, self._restraint = problem, problem.design, restraint or Restraint()
+        self._objective = problem.objective(_HAIRLINE, expected=True)
         if (local := self._objective.expand(start)) is None:
             raise no_start()
-        self._start = local
-        self._parameters = [likelihood.family.parameters[name] for name in likelihood.free]
-        self._has_units = np.array([parameter.link.has_units for parameter in self._parameters])
-        self._units = predictor_units(design, likelihood, start)
+        self._start, self._units = local, problem.units(start)
+        self._parameters = [role.parameter for role in problem.roles]
         self.climb = self._fresh_climb()
 
     def finish(self) -> Maximum:
@@ -76,7 +62,7 @@ class Search:
             self.climb.penalty.retie(self._tether(_FIRMER_TETHER))
             done, found = self._run(), self._look()
         if not done:
-            raise not_level(self._likelihood, self.climb, self._look(_SUSPECT_SPIKE))
+            raise not_level(self._problem, self.climb, self._look(_SUSPECT_SPIKE))
         climb, penalty = self.climb, self.climb.penalty
         df = penalty.df(self.own_factor()) if penalty.pieces else penalty.rho
         smooths = dict(zip(penalty.pieces, zip(df.tolist(), np.exp(penalty.rho).tolist(), strict=True), strict=True))
@@ -95,19 +81,19 @@ class Search:
 
     def own_factor(self) -> Factor:
         """Of each parameter's own penalised information, where the search stands."""
-        return self._factor(self.climb.local.curvature.loosened(self._design.owner, 0))
+        return self._factor(self.climb.local.curvature.loosened(self._design.kin, 0))
 
     def _factor(self, curvature: Curvature) -> Factor:
         return curvature.factorise(self.climb.penalty.precision) or self.climb.damped(curvature)
 
     def _fresh_climb(self) -> Climb:
-        held = np.isin(self._likelihood.free, self._restraint.held)
+        held = np.isin(self._problem.names, self._restraint.held)
         tether = self._tether(np.where(held, _HOLD_PER_ROW * self._design.rows, _TETHER))
         penalty = Penalty(self._design, self._start, tether, self._restraint.smoothing)
-        return Climb(self._objective, penalty, self._start, np.where(self._has_units, np.inf, 1))
+        return Climb(self._objective, penalty, self._start, self._problem.step_units)
 
     def _tether(self, strength: Floats | float) -> Floats:
-        return strength * self._likelihood.mean_weight / self._units**2
+        return strength * self._problem.mean_weight / self._units**2
 
     def _run(self, *, tune: bool = True, stop_at_trouble: bool = False) -> bool:
         """Whether it converged, or else levelled off with a parameter at its limit."""
@@ -120,14 +106,14 @@ class Search:
                     return False
                 if not (found.at_limit or found.at_cusp) or done > WINDOW:
                     trail.leap(climb)
-                if trail.gain(climb) / self._likelihood.mean_weight < _LEVEL_GAIN * (1 + done / 50):
+                if trail.gain(climb) / self._problem.mean_weight < _LEVEL_GAIN * (1 + done / 50):
                     drift = self._drifting(trail.move(climb), _DRIFT)
                     if found.at_limit or (drift and done > WINDOW):
                         climb.drift = drift
                         return True
             trail.add(climb)
             outcome = climb.iterate(tune=tune)
-            self._report(climb.progress)
+            self._problem.report(climb.progress)
             if outcome is not Outcome.UNFINISHED:
                 return outcome is Outcome.CONVERGED or self._is_stuck_at_a_limit()
         return False
@@ -136,15 +122,16 @@ class Search:
         """Either nothing is left to gain, or a parameter has reached the end of what a double can hold."""
         drift, found = self._drifting(self.climb.theta - self._start.theta, _FAR), self._look()
         self.climb.drift = drift
-        sizes = np.abs(np.log([found.ranges[name] for name in drift if self._likelihood.is_logged(name)]))
-        tolerance = _LEVEL_AT_A_KINK if self._likelihood.has_intervals else _LEVEL_GAIN
+        logged = [role.name for role in self._problem.roles if role.name in drift and role.parameter.link is LOG]
+        sizes = np.abs(np.log([found.ranges[name] for name in logged]))
+        tolerance = _LEVEL_AT_A_KINK if self._problem.likelihoods[0].has_intervals else _LEVEL_GAIN
         level = self.climb.decrement < tolerance and bool(found.at_limit or drift)
         return level or bool((sizes > LARGEST_LOG - 1).any())
 
     def _drifting(self, move: Floats, least: float) -> dict[str, bool]:
         """The parameters that this move changes by a good deal, and whether upwards."""
         drift = {}
-        for k, name in enumerate(self._likelihood.free):
+        for k, name in enumerate(self._problem.names):
             own = self._design.linear(k).own
             change = self._design.predictors[k].linear.columns.T @ move[own]
             if abs(furthest := change[np.abs(change).argmax()]) > least * self._units[k]:
@@ -156,7 +143,7 @@ class Search:
 
         Once the density has a sharp edge that rests on some row, the other parameters can no longer move.
         """
-        held = np.isin(self._likelihood.free, names)
+        held = np.isin(self._problem.names, names)
         stages = []
         for strength, width in zip(_EDGE_LADDER, (_CUSP_LADDER[0], *_CUSP_LADDER), strict=True):
             if cusp:
@@ -169,19 +156,19 @@ class Search:
 
     def _try_limits(self, found: Survey) -> Survey:
         """Where a constant shape has a maximum well on the way to its limit, keeps whichever of the two is higher."""
-        for k, (name, parameter) in enumerate(zip(self._likelihood.free, self._parameters, strict=True)):
+        for k, (name, parameter) in enumerate(zip(self._problem.names, self._parameters, strict=True)):
             limit = next((own for own in parameter.limits if own.has_rival(found.ranges[name][0])), None)
             inner = self.climb
-            simple = self._design.predictors[k].constant and not inner.penalty.pieces
+            simple = self._design.is_constant(k) and not inner.penalty.pieces
             if not (simple and limit):
                 continue
             self.climb = replace(self._fresh_climb(), local=inner.local)
-            hopeless = inner.local.value - _HOPELESS * self._design.rows * self._likelihood.mean_weight
+            hopeless = inner.local.value - _HOPELESS * self._design.rows * self._problem.mean_weight
             with suppress(FitError):
                 stages = (self._hold(k, limit.nearing(share)) > hopeless for share in (0.1, 0.5, 3))
                 if all(stages) and self._approach_edge([name], cusp=found.at_cusp):
                     rival = self._look()
-                    if rival.log_likelihood > found.log_likelihood + _LEVEL_GAIN * self._likelihood.mean_weight:
+                    if rival.log_likelihood > found.log_likelihood + _LEVEL_GAIN * self._problem.mean_weight:
                         found = rival
                         continue
             self.climb = inner
@@ -218,26 +205,26 @@ class Search:
 
     def _refuse_needle(self) -> None:
         """If even the narrowest rounding takes much off the peak, only the rounding has kept the likelihood finite."""
-        found, family, law = self._look(), self._likelihood.family, self._likelihood.law
-        lowest = [np.array([low]) for low, _ in found.ranges.values()]
-        exact, rounded = (own.log_density(lowest[0], *lowest) for own in (law, law.rounded(_CUSP_LADDER[-1])))
-        if exact - rounded > _NEEDLE and list(family.parameters)[-1] in self._likelihood.free:
-            self._look(spike=0)
+        for likelihood, lows in zip(self._problem.likelihoods, self._look().lowest, strict=True):
+            law, lowest = likelihood.law, lows[:, None]
+            exact, rounded = (own.log_density(lowest[0], *lowest) for own in (law, law.rounded(_CUSP_LADDER[-1])))
+            if exact - rounded > _NEEDLE and list(likelihood.family.parameters)[-1] in likelihood.free:
+                self._look(spike=0)
 
     def _round(self, width: float, *, expected: bool) -> None:
-        self.climb.switch_to(Objective(self._design, self._likelihood.rounded(width, expected=expected)))
+        self.climb.switch_to(self._problem.objective(width, expected=expected))
 
     def _look_for_edge(self) -> Survey:
         found = self._look()
         if found.at_edge and self.climb.penalty.pieces:
-            raise EdgeError(self._likelihood, found)
+            raise EdgeError(self._problem, found)
         return found
 
     def _look(self, spike: float = SPIKE) -> Survey:
-        found = survey(self._design, self._likelihood, self.climb.theta)
+        found = self._problem.survey(self.climb.theta)
         if not np.isfinite(found.log_likelihood) and self.climb.last_step is not None:  # It crossed an edge.
             self.climb.last_step = None
             return self._look(spike)
         if found.peak > spike:
-            raise unbounded(self._row_number(found.peak_row))
+            raise unbounded(self._problem.row_number(found.peak_row))
         return found

@@ -10,7 +10,7 @@ from lssfit.families.law import Average, Start
 from lssfit.fitting.design import Design
 from lssfit.fitting.likelihood import Likelihood
 from lssfit.fitting.maximum import Maximum
-from lssfit.fitting.objective import Objective
+from lssfit.fitting.objective import RowObjective
 from lssfit.numerics.arrays import Floats, Number
 from lssfit.numerics.jets import Jet
 
@@ -20,7 +20,7 @@ _REACHES = np.array([1, 6])  # beyond a limit, in distances from it to the rows
 
 def starts(design: Design, likelihood: Likelihood) -> list[Floats]:
     """The likeliest first. Only if none of them is valid, as a link can bring about, those with a constant mu."""
-    objective = Objective(design, likelihood)
+    objective = RowObjective(design, likelihood)
     for constant in (False, True):
         guesses = _guesses(design, likelihood, constant=constant)
         values = np.array([objective.value(theta) for theta in guesses])
@@ -47,14 +47,14 @@ def beyond_the_limits(design: Design, likelihood: Likelihood, best: Maximum) -> 
     return moved
 
 
-def predictor_units(design: Design, likelihood: Likelihood, start: Floats) -> Floats:
-    """For each predictor, a change in it that is large but not absurd: 1, unless its link has units."""
-    units = np.ones(len(likelihood.free))
+def predictor_units(likelihood: Likelihood, sizes: Sequence[float]) -> Floats:
+    """For each predictor, a change that is large but not absurd: 1, unless its link has units."""
+    units = np.ones(len(sizes))  # Those are the predictors' root mean squares at the start.
     for k, name in enumerate(likelihood.free):
         parameter = likelihood.family.parameters[name]
         if not parameter.link.has_units:
             continue
-        size = float(np.linalg.norm(start[design.linear(k).own]))
+        size = sizes[k]
         if name == "mu":
             rough = parameter.link.apply(likelihood.rough_mu)
             size = float(np.std(rough[np.isfinite(rough)])) or size
@@ -111,7 +111,7 @@ def _projection(design: Design, k: int, target: Floats) -> Floats:
 def _least_squares(design: Design, target: Floats, weights: Floats | None) -> Floats:
     if weights is None and len(design.pieces) == 1:
         return _projection(design, 0, target)
-    local = Objective(design, _Squares(target, 1.0 if weights is None else weights / weights.mean())).expand(
+    local = RowObjective(design, _Squares(target, 1.0 if weights is None else weights / weights.mean())).expand(
         np.zeros(design.size)
     )
     precision = 1e-10 * design.mass

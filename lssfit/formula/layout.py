@@ -11,8 +11,10 @@ import numpy as np
 
 from lssfit.errors import Plain, SpecError, quoted
 from lssfit.formula.codings import Coding, Factor, learn_coding
+from lssfit.formula.parser import parse_expression
 from lssfit.formula.rows import Rows
 from lssfit.formula.smooths import Smooth, learn_smooth
+from lssfit.formula.syntax import column_names
 from lssfit.formula.variables import Formula, Variable
 from lssfit.numerics.arrays import Floats
 
@@ -42,6 +44,10 @@ class Layout(Plain):
             names = [self.codings[position].names(full) for position, full in reversed(product.parts)]
             columns += [(product.term, ":".join(reversed(parts))) for parts in itertools.product(*names)]
         return columns
+
+    @property
+    def offset_columns(self) -> set[str]:
+        return {name for own in self.offsets for name in column_names(parse_expression(own))}
 
     def matrix(self, rows: Rows) -> Floats:
         """The unpenalised columns, one to a row of the result."""

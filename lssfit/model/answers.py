@@ -60,19 +60,19 @@ class Answers:
 
     def _integrate(self, unknown: Indices, rows: Rows, report: Report) -> None:
         unreachable, done = np.zeros(rows.count, dtype=bool), 0
-        for part, mixture in self._population.mixtures(unknown):
-            if mixture:
-                self._describe(part, mixture)
-            unreachable[part] = mixture is None
+        for part, integrated in self._population.integrated(unknown):
+            if integrated:
+                self._describe(part, integrated)
+            unreachable[part] = integrated is None
             done += part.size
             report(done / unknown.size)
         # A response far out is explained by an effect far out, which the first rule did not reach.
         scores = np.abs(self.scalars[unknown, -1])
         if (far := scores > _FAR_SCORE).any():
-            for part, mixture in self._population.mixtures(unknown[far], np.minimum(scores[far], _FURTHEST)):
-                if mixture:
-                    self._place(part, mixture)
-                reached = mixture is not None and np.abs(self.scalars[part, -1]) < _FURTHEST
+            for part, integrated in self._population.integrated(unknown[far], np.minimum(scores[far], _FURTHEST)):
+                if integrated:
+                    self._place(part, integrated)
+                reached = integrated is not None and np.abs(self.scalars[part, -1]) < _FURTHEST
                 self.scalars[part, -1] = np.where(reached, self.scalars[part, -1], np.nan)
                 report(1)
         rows.reject(
@@ -98,7 +98,7 @@ class Answers:
         absent = np.isnan(seen.y[:, None])
         if absent.all():
             return
-        placement = place(distribution, self._population.law.support, seen)
+        placement = place(distribution, self._population.support, seen)
         tails = placement.tails
         if seen.lower is not None:
             tails = distribution.log_tails(np.where(seen.exact, np.nan_to_num(seen.y), self._recorded[part])[:, None])

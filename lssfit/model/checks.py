@@ -54,6 +54,9 @@ class Coverage(Plain):
 class Extent(Plain):
     """Of a covariate. Text has no ends."""
 
+    checksum: int
+    """Of some of its values, to tell it from another column of the same name."""
+
     typical: float | str
     lowest: float | None = None
     highest: float | None = None
@@ -74,6 +77,12 @@ class Identity(Plain):
 
 class Checks(Plain):
     identity: Identity
+    independent: float = Field(gt=0)
+    """How many independent rows the residuals are worth."""
+
+    positive: bool
+    """Whether every response is."""
+
     residuals: Shape
     filliben: float | None
     outside: int

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from lssfit.errors import SpecError, quoted, suggestion
+from lssfit.errors import SpecError, listed, quoted, suggestion
 from lssfit.families import find_family
 from lssfit.families.binomial import Multinomial
 from lssfit.families.family import Family
@@ -11,7 +11,9 @@ from lssfit.families.links import LINKS
 from lssfit.families.restricted import Rescaled
 from lssfit.formula.syntax import Name
 from lssfit.model.response import Response
-from lssfit.model.spec import ModelSpec
+from lssfit.model.spec import ModelSpec, Specification
+
+BY_PARAMETER = ("formulas", "links", "fixed")
 
 
 def with_default_constants(spec: ModelSpec) -> ModelSpec:
@@ -26,20 +28,33 @@ def with_default_constants(spec: ModelSpec) -> ModelSpec:
     return spec if fixed == spec.fixed else spec.model_copy(update={"fixed": fixed})
 
 
+def component_spec(spec: ModelSpec, name: str) -> ModelSpec:
+    """What a mixture's spec says of a component of this family."""
+    parameters = find_family(name).parameters
+    own = {
+        field: {key: value for key, value in getattr(spec, field).items() if key in parameters}
+        for field in BY_PARAMETER
+    }
+    return with_default_constants(spec.model_copy(update={**own, "family": name, "mixture": None}))
+
+
 def on_unit_interval(family: Family) -> bool:
     return (family.support.lower, family.support.upper, family.support.whole) == (0, 1, False)
+
+
+def check_parameters(spec: Specification, families: list[Family]) -> None:
+    known = dict.fromkeys(name for family in families for name in family.parameters)
+    for field in BY_PARAMETER:
+        for name in (name for name in getattr(spec, field) if name not in known):
+            owners = listed(list(dict.fromkeys(family.name for family in families)), 4)
+            detail = f"`{field}` names {quoted(name)}, but the parameters of {owners} are {', '.join(known)}."
+            raise SpecError("unknown_parameter", detail)
 
 
 def linked_family(spec: ModelSpec) -> Family:
     family = find_family(spec.family)
     parameters = dict(family.parameters)
-    for field, given in (("formulas", spec.formulas), ("links", spec.links), ("fixed", spec.fixed)):
-        for name in given:
-            if name not in parameters:
-                detail = (
-                    f"`{field}` names {quoted(name)}, but the parameters of {family.name} are {', '.join(parameters)}."
-                )
-                raise SpecError("unknown_parameter", detail)
+    check_parameters(spec, [family])
     for name, link in spec.links.items():
         suitable = parameters[name].domain.links
         if link not in suitable:

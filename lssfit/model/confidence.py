@@ -7,8 +7,9 @@ from functools import cached_property, partial
 import numpy as np
 from scipy import special
 
+from lssfit.fitting.mixture.parts import unlabelled
 from lssfit.model.distribution import Distribution
-from lssfit.model.population import Population
+from lssfit.model.population import OfMixture, Population
 from lssfit.model.predictions import Intervals
 from lssfit.model.stored import StoredModel, StoredPredictor
 from lssfit.numerics.arrays import Floats, Indices, Mask
@@ -95,6 +96,7 @@ def intervals(
     (usable, probabilities, quantiles), reach = answered, uncertainty.multiplier(level)
     result = Intervals(np.full((*population.theta.T.shape, 2), np.nan), np.full((*quantiles.shape, 2), np.nan))
     lost = np.array([uncertainty.is_undetermined(name) for name in uncertainty.model.predictors])
+    located = np.array([unlabelled(name)[0] == "mu" for name in uncertainty.model.predictors])
     scored, count = usable.nonzero()[0], len(lost)
 
     def part(rows: int, before: int, share: float) -> None:
@@ -107,8 +109,12 @@ def intervals(
         own, covariance = population.take(rows), uncertainty.of_predictors(blocks, rows)
         errors = np.sqrt(np.diagonal(covariance, axis1=1, axis2=2))
         loose = lost | ((errors > _UNDETERMINED) & ~own.has_units)
-        lower, upper = (own.moved(sign * reach * np.where(loose, np.nan, errors).T).theta.T for sign in (-1, 1))
+        lower, upper = (
+            own.moved(sign * reach * np.where(loose, np.nan, errors).T, 0 * own.sds).theta.T for sign in (-1, 1)
+        )
         result.parameters[rows] = _in_order(lower, upper, own.theta.T)
+        if isinstance(own, OfMixture):
+            result.parameters[rows, -len(own.parts) :] = _weight_limits(own, covariance, loose, reach)
         # A shape at its limit is held there. The spread of an unknown effect has an error of its own.
         joint = np.zeros((rows.size, 2 * count, 2 * count))
         joint[:, :count, :count] = covariance * ~(loose[:, :, None] | loose[:, None, :])
@@ -118,7 +124,7 @@ def intervals(
             limits = _quantile_limits(
                 own, joint, probabilities, quantiles[rows], reach, partial(part, rows.size, start)
             )
-            result.quantiles[rows] = np.where(loose[:, :1, None], np.nan, limits)
+            result.quantiles[rows] = np.where((loose & located).any(axis=1)[:, None, None], np.nan, limits)
     return result
 
 
@@ -129,7 +135,7 @@ def _quantile_limits(
 
     To first order this is the delta method. Unlike that, it stays inside the support and works for counts.
     """
-    support = population.law.support
+    support = population.support
     below_top = np.minimum(quantiles, population.known[0][:, None] - 1) if population.known else quantiles
     at = np.minimum(below_top, support.upper - 2 if support.whole else np.nextafter(support.upper, -np.inf))
     errors = np.sqrt(np.diagonal(covariance, axis1=1, axis2=2))
@@ -153,6 +159,15 @@ def _quantile_limits(
             limits[:, [j], side] = moved.each(partial(_quantile, p), 1)
             report(0.3 + 0.7 * (j + 1) / quantiles.shape[1])
     return _in_order(limits[..., 0], limits[..., 1], quantiles)
+
+
+def _weight_limits(population: OfMixture, covariance: Floats, loose: Mask, reach: float) -> Floats:
+    """On the scale of each weight's own log odds."""
+    weights, odds = np.exp(population.log_weights.T), slice(loose.shape[1] - len(population.odds), None)
+    slopes = (np.eye(weights.shape[1]) - weights[:, None])[..., 1:] / np.maximum(1 - weights, 1e-300)[..., None]
+    errors = np.sqrt(((slopes @ covariance[:, odds, odds]) * slopes).sum(axis=-1))
+    errors[loose[:, odds].any(axis=1)] = np.nan
+    return special.expit(special.logit(weights)[..., None] + reach * errors[..., None] * [-1, 1])
 
 
 def _quantile(p: Floats, distribution: Distribution, _: Indices) -> Floats:

@@ -1,71 +1,102 @@
-"""The predictive distribution of some rows: a single law, or a mixture of laws.
+"""The predictive distribution of some rows: a single law, or one with random effects integrated out.
 
-Arguments and results have a row for each of the rows and a column for each point asked about.
+Arguments and results have a row for each of the rows and a column for each point asked about. What is the same in all
+rows may have just one.
 """
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Protocol, Self
+from typing import Self
 
 import numpy as np
 
+from lssfit.families.domains import Domain
 from lssfit.families.inversion import invert
 from lssfit.families.law import Law, Moments
 from lssfit.numerics.arrays import Floats, Indices, spread
 from lssfit.numerics.integrals import log_total
+from lssfit.numerics.special import normal_score
 from lssfit.numerics.tails import Tails
 
+ONE_SD_EACH_WAY = np.array([[0.16, 0.5, 0.84]])
 
-class Distribution(Protocol):
+
+class Distribution(ABC):
+    @abstractmethod
     def log_density(self, y: Floats) -> Floats: ...
 
+    @abstractmethod
     def log_tails(self, y: Floats) -> Tails: ...
 
+    @abstractmethod
     def quantile(self, p: Floats) -> Floats: ...
 
+    @abstractmethod
     def moments(self) -> Moments: ...
 
+    @abstractmethod
+    def take(self, rows: Indices | slice) -> Self: ...
 
-class RowDistributions(Distribution, Protocol):
-    """Of rows with no unknown random effect."""
+    @property
+    @abstractmethod
+    def typical(self) -> "Single":
+        """With any unknown effects at 0; of a mixture, its first component."""
+
+    def normal_score(self, y: Floats) -> Floats:
+        return normal_score(*self.log_tails(y))
 
     @property
     def parameters(self) -> list[Floats]:
-        """Each a column, which has one row if it is the same in all. Any trials come last."""
+        return self.typical.theta[: -1 if self.typical.law.has_trials else None]
 
     @property
     def location(self) -> Floats:
         """The column that stands for the fitted value."""
-
-    def take(self, rows: Indices | slice) -> Self: ...
-
-    def normal_score(self, y: Floats) -> Floats: ...
-
-
-@dataclass(frozen=True)
-class Single:
-    law: Law
-    theta: list[Floats]  # each (rows, 1), or (1, 1)
-
-    @property
-    def parameters(self) -> list[Floats]:
-        return self.theta
-
-    @property
-    def location(self) -> Floats:
-        return self.theta[0]
-
-    def take(self, rows: Indices | slice) -> Self:
-        return replace(self, theta=[own[rows] if len(own) > 1 else own for own in self.theta])
+        return self.parameters[0]
 
     def compact(self) -> Self:
         """What is the same in every row is then worked out once."""
-        return replace(self, theta=[own[:1] if (own == own[:1]).all() else own for own in self.theta])
+        return self
+
+    def inverted(self, support: Domain, p: Floats, middle: Floats, width: Floats) -> Floats:
+        """Quantiles by root finding, from a rough middle and width of each row."""
+        arrays = spread(p, middle, width + support.whole)
+
+        def log_tails(y: Floats, which: Indices) -> Tails:
+            lower, upper = self.take(which // p.shape[1]).log_tails(y[:, None])
+            return lower[:, 0], upper[:, 0]
+
+        return invert(support, support.to_line, log_tails, *(own.ravel() for own in arrays)).reshape(arrays[0].shape)
+
+
+def taken(columns: list[Floats], rows: Indices | slice) -> list[Floats]:
+    return [own[rows] if len(own) > 1 else own for own in columns]
+
+
+def compacted(columns: list[Floats]) -> list[Floats]:
+    return [own[:1] if (own == own[:1]).all() else own for own in columns]
+
+
+@dataclass(frozen=True)
+class Single(Distribution):
+    law: Law
+    theta: list[Floats]  # each a column; any trials come last
+
+    @property
+    def typical(self) -> Self:
+        return self
+
+    def take(self, rows: Indices | slice) -> Self:
+        return replace(self, theta=taken(self.theta, rows))
+
+    def compact(self) -> Self:
+        return replace(self, theta=compacted(self.theta))
 
     def normal_score(self, y: Floats) -> Floats:
         return self.law.normal_score(y, *self.theta)
 
     def log_density(self, y: Floats) -> Floats:
-        return self.law.log_density(y, *self.theta)
+        return self.law.density_anywhere(y, *self.theta)
 
     def log_tails(self, y: Floats) -> Tails:
         return self.law.tails_anywhere(y, *self.theta)
@@ -78,41 +109,35 @@ class Single:
 
 
 @dataclass(frozen=True)
-class Mixture:
+class Integrated(Distribution):
     law: Law
-    theta: list[Floats]  # each (rows, 1, components)
-    log_weights: Floats  # (rows, 1, components)
+    theta: list[Floats]  # each (rows, 1, nodes)
+    log_weights: Floats  # (rows, 1, nodes)
+
+    @property
+    def typical(self) -> Single:
+        heaviest = self.log_weights.argmax(axis=-1, keepdims=True)
+        return Single(self.law, [np.take_along_axis(values, heaviest, axis=-1)[..., 0] for values in self.theta])
+
+    def take(self, rows: Indices | slice) -> Self:
+        return replace(self, theta=[values[rows] for values in self.theta], log_weights=self.log_weights[rows])
 
     def log_density(self, y: Floats) -> Floats:
-        return self._log_average(self.law.log_density(y[..., None], *self.theta))
+        return log_total(self.law.density_anywhere(y[..., None], *self.theta) + self.log_weights)
 
     def log_tails(self, y: Floats) -> Tails:
         lower, upper = self.law.tails_anywhere(y[..., None], *self.theta)
-        return self._log_average(lower), self._log_average(upper)
+        return log_total(lower + self.log_weights), log_total(upper + self.log_weights)
 
     def quantile(self, p: Floats) -> Floats:
-        heaviest = self.log_weights.argmax(axis=-1, keepdims=True)
-        typical = [np.take_along_axis(values, heaviest, axis=-1)[..., 0] for values in self.theta]
-        low, middle, high = np.split(self.law.quantile(np.array([[0.16, 0.5, 0.84]]), *typical), 3, axis=1)
-        arrays = spread(p, middle, high - low + self.law.support.whole)
-
-        def log_tails(y: Floats, which: Indices) -> Tails:
-            rows = which // p.shape[1]
-            own = Mixture(self.law, [values[rows] for values in self.theta], self.log_weights[rows])
-            lower, upper = own.log_tails(y[:, None])
-            return lower[:, 0], upper[:, 0]
-
-        return invert(
-            self.law.support, self.law.support.to_line, log_tails, *(values.ravel() for values in arrays)
-        ).reshape(arrays[0].shape)
+        low, middle, high = np.split(self.typical.quantile(ONE_SD_EACH_WAY), 3, axis=1)
+        return self.inverted(self.law.support, p, middle, high - low)
 
     def moments(self) -> Moments:
-        means, variances = self.law.moments(*self.theta)
-        mean = self._average(means)
-        return mean, self._average(variances + (means - mean[..., None]) ** 2)
+        return pooled(np.exp(self.log_weights), *self.law.moments(*self.theta))
 
-    def _average(self, values: Floats) -> Floats:
-        return (np.exp(self.log_weights) * values).sum(axis=-1)
 
-    def _log_average(self, logs: Floats) -> Floats:
-        return log_total(logs + self.log_weights)
+def pooled(weights: Floats, means: Floats, variances: Floats) -> Moments:
+    """Over the last axis."""
+    mean = (weights * means).sum(axis=-1)
+    return mean, (weights * (variances + (means - mean[..., None]) ** 2)).sum(axis=-1)

@@ -3,21 +3,21 @@
 import numpy as np
 
 from lssfit.errors import DataError, FitError, quoted
-from lssfit.families.links import IDENTITY
-from lssfit.families.restricted import Truncated
 from lssfit.fitting.design import Design
-from lssfit.fitting.likelihood import Likelihood
 from lssfit.fitting.maximise import maximise
-from lssfit.fitting.maximum import Maximum
+from lssfit.fitting.problem import OneFamily
 from lssfit.formula.syntax import label
 from lssfit.model.columns import Built, Columns, build_columns
 from lssfit.model.distribution import Single
-from lssfit.model.estimates import Estimates
+from lssfit.model.estimates import Assembly, Estimates
 from lssfit.model.fitted import Fitted
+from lssfit.model.mixture_fit import fit_mixture
+from lssfit.model.mixture_summary import summarise_mixture
 from lssfit.model.plan import Plan
 from lssfit.model.sample import Sample
 from lssfit.model.stored import StoredModel
-from lssfit.numerics.arrays import Number
+from lssfit.model.summarising import summarise
+from lssfit.model.summary import Summary
 from lssfit.numerics.threads import one_blas_thread
 from lssfit.progress import Report, unreported
 from lssfit.version import VERSION
@@ -27,37 +27,40 @@ def fit_sample(plan: Plan, sample: Sample, report: Report = unreported, built: B
     """Fits to the same rows can share their columns through `built`."""
     # The solver tries points that overflow, and turns back from them.
     with np.errstate(all="ignore"), one_blas_thread():
-        columns = build_columns(
-            plan.formulas, sample.rows, plan.limits.max_formula_columns, {} if built is None else built
-        )
+        limits = plan.limits
+        columns = build_columns(plan.formulas, sample.rows, limits.max_formula_columns, {} if built is None else built)
         _check_enough_data(plan, sample, columns)
-        likelihood = likelihood_of(sample, centred="mu" in columns and columns["mu"].layout.intercept)
-        design = Design([own.predictor for own in columns.values()], sample.rows.count, plan.limits.max_coefficients)
-        maximum = maximise(design, likelihood, sample.rows.number, report)
-        estimates = Estimates(sample, likelihood, list(columns.values()), design, maximum)
-        model = StoredModel(
-            engine_version=VERSION,
-            spec=plan.spec,
-            response=plan.response.node.text,
-            classes=sample.response.classes,
-            covariates=plan.covariates,
-            predictors=estimates.predictors(),
-            covariance=estimates.covariance(),
-            summary=estimates.summary(),
-        )
-        theta = [
-            np.reshape(own, (-1, 1)) for own in (*_parameters(design, likelihood, maximum), *sample.observed.known)
-        ]
+        if plan.mixture:
+            problem, estimates = fit_mixture(plan, sample, columns, report)
+            summary = summarise_mixture(plan.spec.family, sample, problem.parts, estimates)
+            return Fitted.on(_stored(plan, sample, estimates, summary), sample)
+
+        likelihood = sample.likelihood(centred="mu" in columns and columns["mu"].layout.intercept)
+        design = Design([own.predictor for own in columns.values()], sample.rows.count, limits.max_coefficients)
+        family = OneFamily(design=design, likelihood=likelihood, row_number=sample.rows.number, report=report)
+        assemblies = {
+            name: Assembly(own, [k], likelihood.origin * (name == "mu"))
+            for k, (name, own) in enumerate(columns.items())
+        }
+        estimates = Estimates(family, maximise(family), assemblies, sample.size)
+        etas = zip(design.predict(estimates.maximum.theta), design.predictors, strict=True)
+        mu, *others = likelihood.parameters([eta[0] if own.constant else eta for eta, own in etas])
+        theta = [np.reshape(own, (-1, 1)) for own in (mu + likelihood.origin, *others, *sample.observed.known)]
+        model = _stored(plan, sample, estimates, summarise(sample, estimates))
         return Fitted(model, sample, Single(plan.response.law, theta))
 
 
-def _parameters(design: Design, likelihood: Likelihood, maximum: Maximum) -> list[Number]:
-    etas = [
-        eta[0] if own.constant else eta
-        for eta, own in zip(design.predict(maximum.theta), design.predictors, strict=True)
-    ]
-    mu, *others = likelihood.parameters(etas)
-    return [mu + likelihood.origin, *others]
+def _stored(plan: Plan, sample: Sample, estimates: Estimates, summary: Summary) -> StoredModel:
+    return StoredModel(
+        engine_version=VERSION,
+        spec=plan.spec,
+        response=plan.response.node.text,
+        classes=sample.response.classes,
+        covariates=plan.covariates,
+        predictors=estimates.predictors(),
+        covariance=estimates.covariance(),
+        summary=summary,
+    )
 
 
 def _check_enough_data(plan: Plan, sample: Sample, columns: dict[str, Columns]) -> None:
@@ -77,13 +80,3 @@ def _check_enough_data(plan: Plan, sample: Sample, columns: dict[str, Columns]) 
     if not support.has_mass(y[0]) and "sigma" in columns:
         detail = f"The likelihood is unbounded: {name} is {y[0]:.10g} in every row used, so sigma would be 0."
         raise FitError("unbounded_likelihood", detail)
-
-
-def likelihood_of(sample: Sample, *, centred: bool) -> Likelihood:
-    """With `centred`, mu has an intercept. A response far from 0 then costs no digits, if mu is a pure location."""
-    response = sample.response
-    family, law, fixed = response.family, response.law, response.spec.fixed
-    shiftable = family.law.shifts_with_mu and family.parameters["mu"].link is IDENTITY and "mu" not in fixed
-    origin = float(sample.observed.y.mean()) if centred and shiftable else 0.0
-    ends = (law.ends[0] - origin, law.ends[1] - origin) if isinstance(law, Truncated) else None
-    return Likelihood(family, sample.observed.shifted(origin), sample.weights, fixed, ends, origin)

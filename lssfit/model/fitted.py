@@ -3,17 +3,23 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from lssfit.errors import DataError, LssfitError
 from lssfit.limits import DEFAULT_LIMITS, Limits
+from lssfit.model.blend import Blend
 from lssfit.model.checks import Identity
-from lssfit.model.distribution import RowDistributions
+from lssfit.model.distribution import Distribution
+from lssfit.model.groups import group_codes
+from lssfit.model.placement import log_likelihoods
 from lssfit.model.plan import plan
+from lssfit.model.posterior import by_bayes
 from lssfit.model.predict import Scorer
 from lssfit.model.sample import Sample, select_rows
 from lssfit.model.stored import StoredModel
+from lssfit.numerics.arrays import Codes, Floats
 from lssfit.tables.table import ColumnType, Table
 
 
@@ -21,12 +27,29 @@ from lssfit.tables.table import ColumnType, Table
 class Fitted:
     model: StoredModel
     sample: Sample
-    distribution: RowDistributions
+    distribution: Distribution
 
     @classmethod
     def on(cls, model: StoredModel, sample: Sample) -> "Fitted":
         with np.errstate(all="ignore"):
             return cls(model, sample, Scorer(model).of_training_rows(sample.rows))
+
+    @cached_property
+    def groups(self) -> Codes | None:
+        mixture = self.model.spec.mixture
+        return None if not mixture or mixture.group is None else group_codes(self.sample.rows, mixture.group)
+
+    @cached_property
+    def posterior(self) -> Floats:
+        """(rows, components); without columns unless the model is a mixture."""
+        sample, blend = self.sample, self.distribution
+        if not isinstance(blend, Blend):
+            return np.empty((sample.rows.count, 0))
+        with np.errstate(all="ignore"):
+            logs = np.hstack([log_likelihoods(part, sample.observed) for part in blend.parts])
+            logs *= 1 if self.groups is None or sample.weights is None else sample.weights[:, None]
+            log_weights = np.hstack(np.broadcast_arrays(*blend.log_weights))
+            return by_bayes(logs, log_weights, self.groups, np.full(sample.rows.count, True))
 
 
 def reunited(

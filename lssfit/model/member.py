@@ -33,31 +33,23 @@ class Member:
             raise SpecError("invalid_trials", f"`trials` must be a whole number from 0 to {MOST_TRIALS:,}.")
         known = [1 if trials is None else trials] * family.law.has_trials
         self._law = family.law
-        self._theta = [
-            np.array([value], dtype=float) for value in (*(values[key] for key in family.parameters), *known)
-        ]
+        self.theta = [np.array([value], dtype=float) for value in (*(values[key] for key in family.parameters), *known)]
 
     def log_density(self, x: ArrayLike) -> Floats:
         """Where a value has a probability of its own, the log of that. Outside the support, −inf."""
-
-        def anywhere(y: Floats) -> Floats:
-            inside = self._law.support.contains(y)
-            density = self._law.log_density(np.where(inside, y, self._law.support.some_value), *self._theta)
-            return np.where(inside, density, -np.inf)
-
-        return _each(anywhere, x)
+        return _each(lambda y: self._law.density_anywhere(y, *self.theta), x)
 
     def cdf(self, x: ArrayLike) -> Floats:
-        return _each(lambda y: cdf_of(*self._law.tails_anywhere(y, *self._theta)), x)
+        return _each(lambda y: cdf_of(*self._law.tails_anywhere(y, *self.theta)), x)
 
     def log_survival(self, x: ArrayLike) -> Floats:
         """log P(Y > x), which has its digits where the cdf has rounded to 1."""
-        return _each(lambda y: self._law.tails_anywhere(y, *self._theta)[1], x)
+        return _each(lambda y: self._law.tails_anywhere(y, *self.theta)[1], x)
 
     def quantile(self, p: ArrayLike) -> Floats:
         if not np.all((np.asarray(p) > 0) & (np.asarray(p) < 1)):
             raise SpecError("invalid_quantile", "Probabilities must lie strictly between 0 and 1.")
-        return _each(lambda own: self._law.quantile(own, *self._theta), p)
+        return _each(lambda own: self._law.quantile(own, *self.theta), p)
 
     def sample(self, size: int, seed: int = 0) -> Floats:
         return self.quantile(uniform_draws(size, seed))
@@ -73,7 +65,7 @@ class Member:
 
     def _moment(self, index: int) -> float:
         with np.errstate(all="ignore"):
-            return float(np.ravel(self._law.moments(*self._theta)[index])[0])
+            return float(np.ravel(self._law.moments(*self.theta)[index])[0])
 
 
 def uniform_draws(size: int, seed: int | list[int]) -> Floats:

@@ -1,6 +1,6 @@
 """Where responses lie in their distributions, also when they are counts, rounded or censored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,10 +31,18 @@ class Placement:
 
 def place(distribution: Distribution, support: Domain, seen: Observed) -> Placement:
     """A missing response is placed at some value of the support."""
-    y = np.where(np.isnan(seen.y), support.some_value, seen.y)[:, None]
-    log_density, stepped = distribution.log_density(y), support.has_mass(y)
+    seen = replace(seen, y=np.where(np.isnan(seen.y), support.some_value, seen.y))
+    y, coarse = seen.y[:, None], ~seen.exact[:, None]
+    end = distribution.log_tails(y if seen.upper is None else np.where(coarse, seen.upper[:, None], y))
+    return Placement(log_likelihoods(distribution, seen, end), end, coarse | support.has_mass(y))
+
+
+def log_likelihoods(distribution: Distribution, seen: Observed, end: Tails | None = None) -> Floats:
+    """The log-density of each response, or the log-probability of its interval. `end` is the tails at the upper end."""
+    y = seen.y[:, None]
     if seen.lower is None or seen.upper is None:
-        return Placement(log_density, distribution.log_tails(y), stepped)
+        return distribution.log_density(y)
     coarse = ~seen.exact[:, None]
-    start, end = (distribution.log_tails(np.where(coarse, own[:, None], y)) for own in (seen.lower, seen.upper))
-    return Placement(np.where(coarse, log_between(start, end), log_density), end, coarse | stepped)
+    start = distribution.log_tails(np.where(coarse, seen.lower[:, None], y))
+    end = end or distribution.log_tails(np.where(coarse, seen.upper[:, None], y))
+    return np.where(coarse, log_between(start, end), distribution.log_density(y))

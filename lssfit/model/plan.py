@@ -2,17 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 from lssfit.errors import SpecError, quoted
+from lssfit.families import find_family
 from lssfit.families.binomial import Multinomial
-from lssfit.families.family import Family
+from lssfit.families.family import PARAMETERS, Family
+from lssfit.fitting.mixture.parts import WEIGHT
 from lssfit.formula.arithmetic import check_arithmetic
 from lssfit.formula.parser import parse_formula
 from lssfit.formula.syntax import Name, Node, column_names
 from lssfit.formula.terms import expand
 from lssfit.formula.variables import Formula, Variable, check_columns, resolve
 from lssfit.limits import DEFAULT_LIMITS, Limits
-from lssfit.model.choices import check_response, linked_family, with_default_constants
+from lssfit.model.choices import check_parameters, check_response, component_spec, linked_family, with_default_constants
+from lssfit.model.mixture_plan import MixturePlan, plan_mixture, widest
 from lssfit.model.response import Response
 from lssfit.model.spec import ModelSpec
 from lssfit.tables.table import ColumnType
@@ -20,14 +24,12 @@ from lssfit.tables.table import ColumnType
 
 @dataclass(frozen=True)
 class Plan:
+    spec: ModelSpec
     response: Response
-    formulas: dict[str, Formula]  # for each parameter that is not fixed
+    formulas: dict[str, Formula]  # for each parameter that is not fixed, and for a mixture's weights
+    mixture: MixturePlan | None
     limits: Limits
     also_complete: tuple[str, ...] = ()  # Further columns in which a row must have values to be used.
-
-    @property
-    def spec(self) -> ModelSpec:
-        return self.response.spec
 
     @property
     def family(self) -> Family:
@@ -44,7 +46,8 @@ class Plan:
     @property
     def columns(self) -> list[str]:
         """All that the fit reads."""
-        return list(dict.fromkeys([*self.also_complete, *self._besides_covariates, *self.covariates]))
+        group = [self.mixture.group] if self.mixture and self.mixture.group is not None else []
+        return list(dict.fromkeys([*self.also_complete, *self._besides_covariates, *self.covariates, *group]))
 
     @property
     def numeric_columns(self) -> list[str]:
@@ -66,31 +69,39 @@ class Plan:
 
 
 def plan(spec: ModelSpec, types: Mapping[str, ColumnType], limits: Limits = DEFAULT_LIMITS) -> Plan:
-    spec = with_default_constants(spec)
-    family = linked_family(spec)
-    sides = {name: parse_formula(text, limits) for name, text in spec.formulas.items()}
-    response = sides["mu"][0] if "mu" in sides else None
+    check_parameters(spec, [find_family(name) for name in spec.families])
+    spec = spec if spec.mixture else with_default_constants(spec)
+    specs = [component_spec(spec, name) for name in spec.families] if spec.mixture else [spec]
+    families = [linked_family(own) for own in specs]
+    response = parse_formula(spec.formulas["mu"], limits)[0] if "mu" in spec.formulas else None
     if response is None:
         raise SpecError("no_response", "The formula for mu must name the response, as in 'bmi ~ pb(age)'.")
     check_arithmetic(response)
     check_columns(response, types)
-    observed = Response(spec, family, response)
-    check_response(observed)
-    besides = [*observed.side_columns, *([] if spec.weights is None else [spec.weights])]
+    responses = [Response(own, family, response) for own, family in zip(specs, families, strict=True)]
+    for own in responses:
+        check_response(own)
+    observed = widest(responses) if spec.mixture else responses[0]
+    named = (spec.weights, spec.mixture.group if spec.mixture else None)
+    besides = [*observed.side_columns, *(name for name in named if name is not None)]
     for name in besides:
         check_columns(Name(name), types)
     outputs = column_names(response)
     dot = [name for name in types if name not in (*outputs, *besides)]
 
-    formulas = {}
-    for name in family.parameters:
-        left, right = sides.get(name) or parse_formula("~ 1", limits)
+    def read(subject: str, text: str) -> Formula:
+        left, right = parse_formula(text, limits)
         if left not in (None, response):
-            raise SpecError("invalid_term", f"Only the formula for mu names a response. Start {name}'s with '~'.")
+            raise SpecError("invalid_term", f"Only the formula for mu names a response. Start {subject}'s with '~'.")
         formula = resolve(expand(right, dot, limits.max_formula_terms), types)
         if len(outputs) == 1 and outputs[0] in _columns_of([variable.argument for variable in formula.variables]):
-            raise SpecError("invalid_term", f"The response {quoted(outputs[0])} cannot also be a term for {name}.")
-        if name not in spec.fixed:
+            raise SpecError("invalid_term", f"The response {quoted(outputs[0])} cannot also be a term for {subject}.")
+        return formula
+
+    formulas = {}
+    for name in (name for name in PARAMETERS if any(name in own.parameters for own in families)):
+        formula = read(name, spec.formulas.get(name, "~ 1"))
+        if any(name in own.family.parameters and name not in own.spec.fixed for own in responses):
             formulas[name] = formula
         elif formula.terms:
             raise SpecError(
@@ -100,9 +111,12 @@ def plan(spec: ModelSpec, types: Mapping[str, ColumnType], limits: Limits = DEFA
             raise SpecError(
                 "invalid_term", f"The formula for {name} is empty. Use '~ 1', or `fixed` to hold it constant."
             )
-    if not formulas:
+    if any(own.spec.fixed.keys() == own.family.parameters.keys() for own in responses):
         raise SpecError("invalid_parameter", "Every parameter is fixed, so there is nothing to fit.")
-    return Plan(observed, formulas, limits)
+    mixture = None
+    if spec.mixture:
+        mixture, formulas[WEIGHT] = plan_mixture(spec.mixture, responses, formulas, partial(read, "the mixture"))
+    return Plan(spec, observed, formulas, mixture, limits)
 
 
 def _columns_of(nodes: list[Node]) -> list[str]:

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from lssfit.errors import DataError, LssfitError, quoted
 from lssfit.families.binomial import Multinomial
+from lssfit.fitting.mixture.parts import WEIGHT, label
 from lssfit.formula.arithmetic import check_arithmetic
 from lssfit.formula.codings import Factor, Learnt, Levels, NaturalSpline, Polynomial, Ranged
 from lssfit.formula.layout import Layout
@@ -17,6 +18,7 @@ from lssfit.formula.syntax import Name, column_names
 from lssfit.formula.variables import LARGEST_OPTIONS
 from lssfit.limits import DEFAULT_LIMITS, Limits
 from lssfit.model.choices import check_response, linked_family
+from lssfit.model.mixture_plan import widest
 from lssfit.model.response import Response
 from lssfit.model.stored import StoredModel, StoredPredictor
 from lssfit.tables.records import invalid_json
@@ -50,15 +52,26 @@ def read_model(text: str, limits: Limits = DEFAULT_LIMITS) -> StoredModel:
 
 def _faults(model: StoredModel, limits: Limits) -> Iterator[str]:
     """Each check may rely on those before it."""
-    family = linked_family(model.spec)
-    if list(model.predictors) != [name for name in family.parameters if name not in model.spec.fixed]:
-        yield f"its predictors are not those of the free parameters of {family.name}"
+    mixed = sorted(own.family for own in model.summary.components or ())
+    if mixed != (sorted(model.spec.families) if model.spec.mixture else []):
+        yield "its components are not those of its mixture"
+    specs = model.component_specs
+    families = [linked_family(own) for own in specs]
+    family, free = families[0], []
+    for k, (spec, kind) in enumerate(zip(specs, families, strict=True)):
+        free += [label(name, k if mixed else None) for name in kind.parameters if name not in spec.fixed]
+    if list(model.predictors) != free + [label(WEIGHT, k) for k in range(1, len(mixed))]:
+        yield f"its predictors are not those of the free parameters of {model.title}"
     expressions = [own for predictor in model.predictors.values() for own in _expressions(predictor.layout)]
     for expression in {model.response, *expressions}:
         if len(expression) > 2 * limits.max_formula_characters:  # The stored text has spaces that a formula may lack.
             yield "an expression is longer than a formula may be"
         check_arithmetic(parse_expression(expression))
-    check_response(Response(model.spec, family, parse_expression(model.response)))
+    responses = [Response(*pair, parse_expression(model.response)) for pair in zip(specs, families, strict=True)]
+    for response in responses:
+        check_response(response)
+    if mixed:
+        widest(responses)
     if (classes := model.classes) and not (
         family.law == Multinomial(len(classes.levels)) and classes.expression == model.response and _is_sound(classes)
     ):
@@ -73,8 +86,6 @@ def _faults(model: StoredModel, limits: Limits) -> Iterator[str]:
     if [len(row) for row in model.covariance] != list(range(1, joint + 1)):
         yield "its covariance does not match its coefficients"
     for name, predictor in model.predictors.items():
-        if name not in model.summary.smooths or name not in model.summary.coefficients:
-            yield f"its summary lacks {name}"
         if len(model.coefficients_of(name)) != len(predictor.coefficients):
             yield f"its summary does not match the coefficients of {name}"
         for own in predictor.smooths:

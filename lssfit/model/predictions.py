@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from lssfit.errors import DataError, Notice, SpecError
+from lssfit.model.staging import Staging
 from lssfit.numerics.arrays import Floats
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ class Asked:
     cdf_at: Sequence[float] = ()
     extrapolate: bool = False
     confidence: float | None = None
+    staging: Staging | None = None
 
     def __post_init__(self) -> None:
         if not all(0 < p < 1 for p in self.quantiles):
@@ -56,6 +58,8 @@ class Predictions:
     cdf_at: Floats  # (rows, thresholds)
     classes: list[str]  # of a multinomial response
     class_probabilities: Floats  # (rows, classes)
+    posterior: Floats  # (rows, components)
+    stages: dict[str, list[str | None]]  # by what they are of
     intervals: Intervals | None
     errors: dict[int, DataError]
     warnings: dict[int, list[Notice]]
@@ -67,7 +71,10 @@ class Predictions:
         quantile_names = [f"q{p!r}" for p in self.probabilities.tolist()]
         names += quantile_names + [f"cdf_at_{t:.15g}" for t in self.thresholds]
         names += [f"p[{name}]" for name in self.classes]
-        values = np.hstack([self.parameters, self.scalars, self.quantiles, self.cdf_at, self.class_probabilities])
+        names += [f"posterior[{k + 1}]" for k in range(self.posterior.shape[1])]
+        values = np.hstack(
+            [self.parameters, self.scalars, self.quantiles, self.cdf_at, self.class_probabilities, self.posterior]
+        )
         if self.intervals:
             names += [f"{name}_{end}" for name in self.parameter_names + quantile_names for end in ("lower", "upper")]
             ends = np.hstack([self.intervals.parameters, self.intervals.quantiles])
@@ -76,4 +83,6 @@ class Predictions:
         warnings, errors = np.full((2, len(frame)), None)
         warnings[list(self.warnings)] = [" ".join(notice.message for notice in own) for own in self.warnings.values()]
         errors[list(self.errors)] = [error.detail for error in self.errors.values()]
-        return frame.assign(warnings=warnings, error=errors)
+        return frame.assign(
+            **{f"{name}_stage": own for name, own in self.stages.items()}, warnings=warnings, error=errors
+        )

@@ -7,6 +7,9 @@ import numpy as np
 
 from lssfit.errors import DataError, Notice, listed, quoted
 from lssfit.families.binomial import Multinomial
+from lssfit.families.links import IDENTITY
+from lssfit.families.restricted import Truncated
+from lssfit.fitting.likelihood import Likelihood
 from lssfit.fitting.observed import Observed
 from lssfit.formula.codings import Levels
 from lssfit.formula.rows import TRUE_AND_FALSE, Rows, TrainingRows
@@ -42,6 +45,14 @@ class Sample:
     def dense(self) -> Mask:
         """The rows that count with a density, and not with a probability."""
         return self.observed.exact & ~self.response.family.support.has_mass(self.observed.y)
+
+    def likelihood(self, *, centred: bool) -> Likelihood:
+        """With `centred`, mu has an intercept. A response far from 0 then costs no digits, if mu is a pure location."""
+        family, law, fixed = self.response.family, self.response.law, self.response.spec.fixed
+        shiftable = family.law.shifts_with_mu and family.parameters["mu"].link is IDENTITY and "mu" not in fixed
+        origin = float(self.observed.y.mean()) if centred and shiftable else 0.0
+        ends = (law.ends[0] - origin, law.ends[1] - origin) if isinstance(law, Truncated) else None
+        return Likelihood(family, self.observed.shifted(origin), self.weights, fixed, ends, origin)
 
 
 @np.errstate(all="ignore")

@@ -1,10 +1,13 @@
 """What the user asks to have fitted."""
 
-from typing import Self
+from typing import Any, Self
 
-from pydantic import ConfigDict, Field, FiniteFloat, model_validator
+from pydantic import ConfigDict, Field, FiniteFloat, field_validator, model_validator
+from pydantic_core import PydanticKnownError
 
 from lssfit.errors import Plain
+
+MOST_COMPONENTS = 10
 
 
 class Censoring(Plain):
@@ -47,8 +50,38 @@ class Truncation(Plain):
         return self
 
 
-class Specification(Plain):
-    """A model but for its family."""
+class MixtureOptions(Plain):
+    """A mixture but for its components."""
+
+    model_config = ConfigDict(strict=True)
+
+    mixing: str = "~ 1"
+    """The formula for the weights, as the log odds of each component against the first."""
+
+    varying: dict[str, str] | None = None
+    """By parameter, the terms that differ between the components; all others are shared. Left out, all differ."""
+
+    group: str | None = None
+    """A column. All the rows of a group come from one component, and the weights are of groups."""
+
+    starts: int | None = Field(default=None, ge=1, le=200)
+    """In how many ways the rows are first divided between the components. Left out: from 10 to 45."""
+
+
+class MixtureSpec(MixtureOptions):
+    components: int = Field(ge=1, le=MOST_COMPONENTS)
+    families: list[str] | None = Field(default=None, max_length=MOST_COMPONENTS)
+    """One for each component, in any order. Each takes the formulas, links and fixed values of its own parameters."""
+
+    @model_validator(mode="after")
+    def _one_each(self) -> Self:
+        if self.families is not None and len(self.families) != self.components:
+            raise ValueError(f"give {self.components} `families`, one for each component")
+        return self
+
+
+class Options(Plain):
+    """A model but for its family and its mixture."""
 
     formulas: dict[str, str]
     """By parameter. The formula for `mu` names the response; a parameter that is left out is `~ 1`."""
@@ -81,6 +114,32 @@ class Specification(Plain):
     """For whatever is random. The same request always gives the same answer."""
 
 
+class Specification(Options):
+    mixture: MixtureSpec | None = None
+
+
+def _first_family(given: dict[str, Any]) -> Any:
+    return next(iter((given.get("mixture") and given["mixture"].families) or ()), None)
+
+
 class ModelSpec(Specification):
-    family: str
-    """A family's name, such as `NO` or `BCTo`."""
+    family: str = Field(default_factory=_first_family, validate_default=True)
+    """A family's name, such as `NO` or `BCTo`. It may be left out if `mixture` has `families`."""
+
+    @field_validator("family", mode="before")
+    @classmethod
+    def _given(cls, family: object) -> object:
+        if family is None:
+            raise PydanticKnownError("missing")
+        return family
+
+    @model_validator(mode="after")
+    def _among_the_components(self) -> Self:
+        if self.mixture and self.mixture.families and self.family not in self.mixture.families:
+            raise ValueError("`family` must be one of the mixture's `families`, or be left out")
+        return self
+
+    @property
+    def families(self) -> list[str]:
+        """One for each component."""
+        return (self.mixture.families or [self.family] * self.mixture.components) if self.mixture else [self.family]

@@ -9,13 +9,13 @@ from pydantic import Field
 from lssfit.errors import DataError, Plain
 from lssfit.families import find_family
 from lssfit.families.binomial import Multinomial
+from lssfit.fitting.mixture.parts import WEIGHT, label, unlabelled
 from lssfit.formula.codings import Learnt, Levels
 from lssfit.formula.layout import Layout
-from lssfit.formula.parser import parse_expression
 from lssfit.formula.smooths import PSpline
-from lssfit.formula.syntax import column_names
+from lssfit.formula.syntax import Name
 from lssfit.model.checks import Checks
-from lssfit.model.choices import linked_family
+from lssfit.model.choices import component_spec, linked_family
 from lssfit.model.spec import ModelSpec
 from lssfit.model.summary import Coefficient, SmoothSummary, Summary
 from lssfit.numerics.arrays import Floats
@@ -83,7 +83,7 @@ class StoredModel(Plain):
 
     covariates: list[str]
     predictors: dict[str, StoredPredictor]
-    """For each parameter that is not fixed."""
+    """For each parameter that is not fixed. In a mixture, for each of each component, and then for the weights."""
 
     covariance: list[list[float]]
     """The lower triangle, by rows. Predictor by predictor: its coefficients, then those of each of its splines."""
@@ -100,19 +100,37 @@ class StoredModel(Plain):
         return self.checks
 
     @property
+    def component_specs(self) -> list[ModelSpec]:
+        """In the order of the components. A model that is no mixture has just its own."""
+        return [component_spec(self.spec, own.family) for own in self.summary.components or ()] or [self.spec]
+
+    @property
     def title(self) -> str:
-        return self.summary.family
+        families = [own.family for own in self.component_specs]
+        return f"{len(families)} × {families[0]}" if families[1:] and len(set(families)) == 1 else " + ".join(families)
 
     @property
     def description(self) -> str:
-        return f"{self.title}: {find_family(self.spec.family).title}"
+        return ". ".join(f"{name}: {find_family(name).title}" for name in dict.fromkeys(self.spec.families))
 
     def link_of(self, predictor: str) -> str:
-        return linked_family(self.spec).parameters[predictor].link.name
+        name, k = unlabelled(predictor)
+        return "logit" if name == WEIGHT else linked_family(self.component_specs[k or 0]).parameters[name].link.name
+
+    def scale_of(self, predictor: str) -> str:
+        """What a linear predictor stands for."""
+        if unlabelled(predictor)[0] == WEIGHT:
+            return f"log({predictor} / {label(WEIGHT, 0)})"
+        return predictor if (link := self.link_of(predictor)) == "identity" else f"{link}({predictor})"
 
     @property
     def parameter_names(self) -> list[str]:
-        return list(find_family(self.spec.family).parameters)
+        """Those of a mixture are like `mu[2]`, and end with its weights."""
+        if not self.spec.mixture:
+            return list(find_family(self.spec.family).parameters)
+        families = [find_family(own.family) for own in self.component_specs]
+        names = [label(name, k) for k, family in enumerate(families) for name in family.parameters]
+        return names + [label(WEIGHT, k) for k in range(len(families))]
 
     @property
     def is_multinomial(self) -> bool:
@@ -124,20 +142,45 @@ class StoredModel(Plain):
         layouts = [predictor.layout for predictor in self.predictors.values()]
         parts: list[Learnt] = [own for layout in layouts for own in layout.smooths if isinstance(own, PSpline)]
         parts += [own for layout in layouts for own in layout.codings]
-        offsets = [name for layout in layouts for own in layout.offsets for name in column_names(parse_expression(own))]
+        offsets = [name for layout in layouts for name in sorted(layout.offset_columns)]
         return list(dict.fromkeys([*(name for part in parts for name in part.columns_used), *offsets]))
 
+    def takes_log_of(self, column: str) -> bool:
+        """Whether every term in a column is in its logarithm, so that it is best drawn on that scale."""
+        codings = [own for predictor in self.predictors.values() for own in predictor.layout.codings]
+        used = {own.expression for own in codings if column in own.columns_used}
+        return used <= {f"{log}({Name(column).text})" for log in ("log", "log2", "log10")} and bool(used)
+
     def coefficients_of(self, predictor: str) -> list[Coefficient]:
-        return self.summary.coefficients[predictor]
+        """With those that it shares, in the order of its columns."""
+        name, k = unlabelled(predictor)
+        if k is None or not self.summary.components:
+            return self.summary.coefficients.get(name, [])
+        component = self.summary.components[k]
+        listed = [*self.summary.coefficients.get(name, ()), *component.coefficients.get(name, component.mixing)]
+        by_name = {own.name: own for own in listed}
+        return [by_name[column] for _, column in self.predictors[predictor].layout.columns if column in by_name]
 
     def smooths_of(self, predictor: str) -> list[SmoothSummary]:
-        return self.summary.smooths[predictor]
+        name, k = unlabelled(predictor)
+        own = self.summary.components[k].smooths.get(name, []) if k is not None and self.summary.components else []
+        return self.summary.smooths.get(name, []) + own
+
+    def owner(self, predictor: str, term: str) -> str | None:
+        """What to list a term under. One that a mixture's components share is listed once, under the parameter."""
+        name, k = unlabelled(predictor)
+        columns = [column for own, column in self.predictors[predictor].layout.columns if own == term] or [term]
+        shared = [*self.summary.coefficients.get(name, ()), *self.summary.smooths.get(name, ())]
+        if k is None or all(own.name != columns[0] for own in shared):
+            return predictor
+        return None if k else name
 
     def df_on(self, parameter: str, column: str) -> float:
-        """What a parameter spends on following a column alone, with its intercept."""
-        if (predictor := self.predictors.get(parameter)) is None:
+        """What a parameter spends on following a column alone, with its intercept. Of a mixture, its first part's."""
+        key = next((key for key in self.predictors if unlabelled(key)[0] == parameter), None)
+        if key is None:
             return 0
-        layout = predictor.layout
+        layout = self.predictors[key].layout
         own = {coding.label for coding in layout.codings if coding.columns_used == [column]}
-        smooth = sum(fitted.df for fitted in self.smooths_of(parameter) if fitted.name in own)
+        smooth = sum(fitted.df for fitted in self.smooths_of(key) if fitted.name in own)
         return layout.intercept + sum(term in own for term, _ in layout.columns) + smooth

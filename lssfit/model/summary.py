@@ -1,6 +1,7 @@
 """What a fit reports."""
 
 import math
+from collections.abc import Iterator
 
 from lssfit.errors import Notice, Plain
 
@@ -26,6 +27,23 @@ class SmoothSummary(Plain):
     """For `random()`, the standard deviation of the effects, on the scale of the link."""
 
 
+class Component(Plain):
+    family: str
+    weight: float
+    """The average over the rows, or over the groups."""
+
+    weight_std_error: float | None
+    coefficients: dict[str, list[Coefficient]]
+    """Its own. The shared ones are in the result's."""
+
+    smooths: dict[str, list[SmoothSummary]]
+    contrasts: dict[str, list[Coefficient]]
+    """Its own coefficients less the first component's, if that has the same family."""
+
+    mixing: list[Coefficient]
+    """Of its log odds against the first component."""
+
+
 class Summary(Plain):
     family: str
     converged: bool
@@ -49,6 +67,8 @@ class Summary(Plain):
     warnings: list[Notice]
     coefficients: dict[str, list[Coefficient]]
     smooths: dict[str, list[SmoothSummary]]
+    components: list[Component] | None = None
+    """Of a mixture, by their average fitted median, lowest first."""
 
     @property
     def size(self) -> float:
@@ -60,11 +80,18 @@ class Summary(Plain):
             f"{self.family} on {self.n:,} rows: deviance {self.deviance:.2f}, df {self.df:.2f},"
             f" AIC {self.aic:.2f}, BIC {self.bic:.2f}"
         ]
-        for parameter, coefficients in self.coefficients.items():
-            for coefficient in coefficients:
-                error = "" if coefficient.std_error is None else f" ± {coefficient.std_error:.3g}"
-                lines.append(f"{parameter:<6}{coefficient.name:<28} {coefficient.estimate:.6g}{error}")
-            for smooth in self.smooths[parameter]:
-                spread = "" if smooth.sd is None else f", sd {smooth.sd:.4g}"
-                lines.append(f"{parameter:<6}{smooth.name:<28} df {smooth.df:.2f}{spread}")
+        lines += _lines(self.coefficients, self.smooths)
+        for number, own in enumerate(self.components or (), 1):
+            lines.append(f"component {number}: {own.family}, weight {own.weight:.4g}")
+            lines += _lines(own.coefficients | {"weight": own.mixing * (len(own.mixing) > 1)}, own.smooths)
         return "\n".join(lines + [f"warning: {warning.message}" for warning in self.warnings])
+
+
+def _lines(coefficients: dict[str, list[Coefficient]], smooths: dict[str, list[SmoothSummary]]) -> Iterator[str]:
+    for parameter, own in coefficients.items():
+        for coefficient in own:
+            error = "" if coefficient.std_error is None else f" ± {coefficient.std_error:.3g}"
+            yield f"{parameter:<5} {coefficient.name:<28} {coefficient.estimate:.6g}{error}"
+        for smooth in smooths.get(parameter, ()):
+            spread = "" if smooth.sd is None else f", sd {smooth.sd:.4g}"
+            yield f"{parameter:<5} {smooth.name:<28} df {smooth.df:.2f}{spread}"

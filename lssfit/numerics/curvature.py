@@ -17,6 +17,9 @@ class Curvature:
     border: Floats  # (effects, groups, size)
     groups: Floats  # (effects, effects, groups)
 
+    def __sub__(self, other: "Curvature") -> "Curvature":
+        return Curvature(self.core - other.core, self.border - other.border, self.groups - other.groups)
+
     def loosened(self, owner: Indices, coupling: float) -> "Curvature":
         """The matrix with every entry between unknowns of different owners multiplied by `coupling`."""
         size = len(self.core)

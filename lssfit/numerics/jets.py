@@ -45,6 +45,13 @@ class Jet:
                     _add_to(second, (i, j), _times(bent, other))
         return Jet(value, _scaled(self.first, slope), second)
 
+    def add_outer(self, left: dict[int, Number], right: dict[int, Number]) -> None:
+        """Adds to the second partials an outer product that is known to be symmetric."""
+        for i, a in left.items():
+            for j, b in right.items():
+                if i <= j:
+                    _add_to(self.second, (i, j), a * b)
+
     def scattered(self, mask: Mask) -> Jet:
         """This jet in the rows of `mask`, and zero in the others."""
         if mask.all():

@@ -7,8 +7,9 @@ from functools import partial
 import numpy as np
 
 from lssfit.errors import SpecError, quoted, suggestion
+from lssfit.fitting.mixture.parts import unlabelled
 from lssfit.model.stored import StoredModel
-from lssfit.plots import centile_chart, residual_charts, response_charts, spread_charts, term_charts
+from lssfit.plots import centile_chart, mixture_charts, residual_charts, response_charts, spread_charts, term_charts
 from lssfit.plots.chart import Chart
 from lssfit.plots.subject import Choices, Subject
 
@@ -37,8 +38,11 @@ def plots_of(model: StoredModel) -> dict[str, Plot]:
         "histogram": Plot("The response's histogram and kernel density, and the fit", response_charts.histogram),
         "ecdf": Plot("The response's empirical cdf, and the fit", response_charts.ecdf),
     }
-    with_terms = [name for name, own in model.predictors.items() if own.layout.products or own.layout.smooths]
-    for name in with_terms:
+    if model.spec.mixture:
+        plots["components"] = Plot("Each component's density, over the histogram", mixture_charts.components)
+        plots["posterior"] = Plot("The last component's posterior against the response", mixture_charts.posterior)
+    with_terms = [key for key, own in model.predictors.items() if own.layout.products or own.layout.smooths]
+    for name in dict.fromkeys(unlabelled(key)[0] for key in with_terms):
         make = partial(term_charts.terms, name)
         plots[f"terms-{name}"] = Plot(
             f"The effect of each term on {name}", make, needs_rows=False, uses_rows=False, splits_rows=False

@@ -1,27 +1,33 @@
 """Centile curves along one covariate, over the rows."""
 
+from collections.abc import Sequence
+
 import numpy as np
+from scipy import ndimage, special
 
 from lssfit.errors import DataError, SpecError, quoted, suggestion
+from lssfit.families import find_family
 from lssfit.formula.codings import Factor
 from lssfit.formula.syntax import Name
 from lssfit.model.predict import Scorer
 from lssfit.model.predictions import Asked
 from lssfit.model.stored import StoredModel
 from lssfit.numerics.arrays import Floats
-from lssfit.plots.chart import Chart, Layer, Panel, cloud, layer
-from lssfit.plots.subject import Choices, Subject
+from lssfit.plots.chart import Chart, Panel, cloud, layer
+from lssfit.plots.smoothing import not_far
+from lssfit.plots.subject import Choices, Subject, beyond_the_axis
 from lssfit.tables.records import rows_to_score
 from lssfit.tables.table import number_label
 
 USUAL_CENTILES = (3.0, 10.0, 25.0, 50.0, 75.0, 90.0, 97.0)
 _GRID = 81
 _MOST_LEVELS = 6
+_SCORES = np.linspace(-6, 6, 61)
 
 
 def axes_of(model: StoredModel) -> list[str]:
     """The covariates that centiles can be drawn along."""
-    if model.is_multinomial or model.spec.trials is not None:
+    if model.is_multinomial or find_family(model.spec.family).law.has_trials:
         return []
     factors = {name for own in _factors(model) for name in own.columns_used}
     return [name for name in model.fixed_covariates if name not in factors]
@@ -38,57 +44,76 @@ def centiles(subject: Subject, choices: Choices) -> Chart:
     if (along := choices.by or possible[0]) not in possible:
         detail = f"Centiles are drawn along a numeric covariate of the model, not {quoted(along)}."
         raise SpecError("unknown_column", f"{detail} {suggestion(along, possible)}")
-    wanted = sorted({float(own) for own in choices.centiles or USUAL_CENTILES})
-    extents = {name: model.checked.extents[Name(name).text] for name in model.fixed_covariates}
-    grid = np.linspace(extents[along].lowest or 0, extents[along].highest or 0, _GRID)
-    held = {name: own.typical for name, own in extents.items() if name != along}
     plain = (own for own in _factors(model) if own.expression == Name(own.columns_used[0]).text)
     factor = next((own for own in plain if len(own.levels) <= _MOST_LEVELS), None)
-    scorer, curves = Scorer(model), []
-    for level in factor.levels if factor else [None]:
-        given = held | ({factor.columns_used[0]: level} if factor else {})
-        table = rows_to_score([given | {along: x} for x in grid.tolist()], scorer.columns)
-        curves.append(scorer.score(table, Asked([own / 100 for own in wanted])).quantiles.T)
-    clouds, ends, notes = _rows(subject, along, factor, np.array(curves))
-    panels = []
-    for code, own in enumerate(curves):
+    settings = [{factor.columns_used[0]: level} for level in factor.levels] if factor else [{}]
+    others = (name for name in model.fixed_covariates if name != along and name not in settings[0])
+    held = {name: model.checked.extents[Name(name).text].typical for name in others}
+    logged, scorer = model.takes_log_of(along), Scorer(model)
+    grid = _grid(subject, along, logged=logged)
+
+    def quantiles(p: Sequence[float]) -> Floats:
+        """(panels, grid, p)"""
+        table = rows_to_score([held | own | {along: x} for own in settings for x in grid.tolist()], scorer.columns)
+        return scorer.score(table, Asked(p)).quantiles.reshape(len(settings), grid.size, len(p))
+
+    wanted = sorted({float(own) for own in choices.centiles or USUAL_CENTILES})
+    curves, clouds, notes = quantiles([own / 100 for own in wanted]), [], []
+    if not (known := curves[np.isfinite(curves)]).size:
+        raise DataError("no_centiles", "The model has no centiles at typical values of its covariates.")
+    population = any(own.sd for predictor in model.predictors.values() for own in predictor.smooths)
+    moved, ends = bool(held and subject.rows and not population), [known.min(), known.max()]
+    if subject.rows:
+        rows, own = subject.rows.sample.rows, subject.residuals.rows
+        x, y = rows.column(along)[own], subject.responses
+        codes = factor.codes(rows)[own] if factor else np.zeros(x.size, dtype=np.int32)
+        if moved:
+            places = [
+                codes,
+                np.interp(x, grid, range(grid.size)),
+                np.interp(subject.residuals.values, _SCORES, range(_SCORES.size)),
+            ]
+            y = ndimage.map_coordinates(quantiles(special.ndtr(_SCORES).tolist()), places, order=1, mode="nearest")
+        near = not_far(y, *ends) & (x >= grid[0]) & (x <= grid[-1])
+        ends = [y[near].min(initial=ends[0]), y[near].max(initial=ends[1])]
+        clouds = [cloud(x[near & (codes == k)], y[near & (codes == k)], logged=logged) for k in range(len(settings))]
+        notes = subject.response_notes + beyond_the_axis(near)
+
+    margin, panels = 0.04 * (ends[1] - ends[0]) or 1, []
+    for k, setting in enumerate(settings):
         lines = [
             layer("line", "model", grid, curve, name=number_label(centile), series=4 * (centile != 50))
-            for centile, curve in zip(wanted, own, strict=True)
+            for centile, curve in zip(wanted, curves[k].T, strict=True)
         ]
-        title, layers = (
-            f"{factor.columns_used[0]}: {factor.levels[code]}" if factor else None,
-            clouds[code : code + 1] + lines,
+        panels.append(
+            Panel(
+                title=next((f"{name}: {level}" for name, level in setting.items()), None),
+                x_label=along,
+                y_label=subject.response_label + ", adjusted" * moved,
+                x_logarithmic=logged,
+                y_limits=[ends[0] - margin, ends[1] + margin],
+                layers=clouds[k : k + 1] + lines,
+            )
         )
-        panels.append(Panel(title=title, x_label=along, y_label=subject.response_label, y_limits=ends, layers=layers))
-    if others := [
-        _setting(name, value) for name, value in held.items() if not factor or name not in factor.columns_used
-    ]:
-        notes.append(f"The curves hold {', '.join(others)}, while the rows have their own values.")
-    if any(own.sd for predictor in model.predictors.values() for own in predictor.smooths):
-        notes.append("The curves are for the population, with the random effects integrated out.")
+    if held:
+        fate = (
+            ", and each row is moved there along its own centile"
+            if moved
+            else ", while the rows keep their own" * bool(clouds)
+        )
+        notes.append(f"The curves hold {', '.join(_setting(*pair) for pair in held.items())}{fate}.")
+    notes += ["The curves are for the population, with the random effects integrated out."] * population
     title = f"Centiles of {subject.response_label} by {along} ({subject.name})"
     return Chart(title=title, notes=notes, labelled_lines=True, panels=panels)
 
 
-def _rows(
-    subject: Subject, along: str, factor: Factor | None, curves: Floats
-) -> tuple[list[Layer], list[float], list[str]]:
-    """Each panel's rows, the ends of the y axis, and notes. A few far outliers must not squash the curves."""
-    if not (known := curves[np.isfinite(curves)]).size:
-        raise DataError("no_centiles", "The model has no centiles at typical values of its covariates.")
-    lowest, highest, clouds, notes = known.min(), known.max(), [], []
-    if subject.rows:
-        rows, own, y = subject.rows.sample.rows, subject.residuals.rows, subject.responses
-        low, high = np.quantile(y, [0.01, 0.99]).tolist()
-        low, high = min(low, lowest), max(high, highest)
-        near = np.abs(y - (low + high) / 2) <= high - low
-        lowest, highest = min(lowest, y[near].min()), max(highest, y[near].max())
-        x, codes = rows.column(along)[own], factor.codes(rows)[own] if factor else 0
-        clouds = [cloud(x[shown], y[shown]) for k in range(len(curves)) for shown in [near & (codes == k)]]
-        notes = subject.response_notes + [f"Rows beyond the axis: {np.count_nonzero(~near):,}."] * (not near.all())
-    margin = 0.04 * (highest - lowest) or 1
-    return clouds, [lowest - margin, highest + margin], notes
+def _grid(subject: Subject, along: str, *, logged: bool) -> Floats:
+    extent = subject.model.checked.extents[Name(along).text]
+    low, high = extent.lowest or 0, extent.highest or 0
+    if subject.rows and not logged:
+        x = subject.rows.sample.rows.column(along)
+        low, high = x[not_far(x)].min(), x[not_far(x)].max()
+    return np.geomspace(low, high, _GRID) if logged else np.linspace(low, high, _GRID)
 
 
 def _setting(name: str, value: float | str) -> str:

@@ -39,7 +39,7 @@ class Layer(Plain):
     """The rows in each of the cells, whose centres are x and y."""
 
     size: list[float] | None = None
-    """The width of the bars, or the width and height of the cells."""
+    """The width of the bars, or the width and height of the cells; on a logarithmic axis, in log x."""
 
 
 class Panel(Plain):
@@ -49,6 +49,7 @@ class Panel(Plain):
     categories: list[str] | None = None
     """What x = 0, 1, … stand for."""
 
+    x_logarithmic: bool = False
     y_limits: list[float] | None = None
     layers: list[Layer]
 
@@ -84,15 +85,16 @@ def layer(kind: Kind, role: Role, x: Any, y: Any = None, **fields: Any) -> Layer
     return Layer(kind=kind, role=role, **lists, **fields)
 
 
-def cloud(x: Floats, y: Floats, name: str | None = None) -> Layer:
+def cloud(x: Floats, y: Floats, *, logged: bool = False) -> Layer:
     """The points themselves, or if they are many, how many fall in each cell of a grid. Either shows every outlier."""
     finite = np.isfinite(x + y)
     x, y = x[finite], y[finite]
     if x.size <= MOST_POINTS:
-        return layer("points", "data", x, y, name=name)
+        return layer("points", "data", x, y)
+    x = np.log(x) if logged else x
     size = [float(np.ptp(own)) / (cells - 1) or 1.0 for own, cells in zip((x, y), CELLS, strict=True)]
     across, up = (np.rint((own - own.min()) / step).astype(np.intp) for own, step in zip((x, y), size, strict=True))
     counts = np.bincount(across * CELLS[1] + up)
     across, up = np.divmod(counts.nonzero()[0], CELLS[1])
-    centres = x.min() + across * size[0], y.min() + up * size[1]
-    return layer("cells", "data", *centres, count=counts[counts > 0].tolist(), size=size, name=name)
+    x, y = x.min() + across * size[0], y.min() + up * size[1]
+    return layer("cells", "data", np.exp(x) if logged else x, y, count=counts[counts > 0].tolist(), size=size)

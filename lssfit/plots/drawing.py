@@ -15,6 +15,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, LogNorm
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogFormatter
 
 from lssfit.numerics.arrays import Floats
 from lssfit.plots.chart import Chart, Layer, Panel
@@ -38,7 +39,7 @@ _STYLE = {
     "legend.frameon": False,
     "svg.fonttype": "none",
     "svg.hashsalt": "lssfit",
-    # Users' text is never mathematics. No axis is logarithmic, so no label needs it either.
+    # Users' text is never mathematics. So logarithmic axes need plain labels of their own.
     "text.parse_math": False,
 }
 _NO_METADATA: dict[str, dict[str, Any]] = {
@@ -75,7 +76,7 @@ def figure(chart: Chart) -> Figure:
     with _style():
         height = (4.0 if count == 1 or (chart.labelled_lines and rows == 1) else 0.5 + 2.6 * rows) + 0.15 * len(notes)
         drawn = Figure(figsize=(7.5, height), layout="constrained")
-        drawn.suptitle(_text(chart.title, 90), x=0.01, ha="left", fontsize=11, fontweight="bold")
+        drawn.suptitle(_text(chart.title, 75), x=0.01, ha="left", fontsize=11, fontweight="bold")
         if notes:
             drawn.supxlabel("\n".join(_text(line, 120) for line in notes[:8]), x=0.01, ha="left", size=8, color=_DATA)
         legends = set()
@@ -88,12 +89,18 @@ def figure(chart: Chart) -> Figure:
 
 
 def _draw_panel(axes: Axes, panel: Panel, width: int, labelled_lines: bool, *, legend: bool) -> None:
+    if panel.x_logarithmic:
+        axes.set_xscale("log")
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.xaxis.set_minor_formatter(LogFormatter(minor_thresholds=(1, 0.4)))
+    elif not panel.categories:
+        axes.locator_params("x", nbins=width // 8)
     handles = [(_draw_layer(axes, own, emphasised=not labelled_lines), own.name) for own in panel.layers]
     axes.set(xlabel=_text(panel.x_label, width), ylabel=_text(panel.y_label, 40), title=_text(panel.title or "", width))
     if panel.y_limits:
         axes.set_ylim(*panel.y_limits)
     if panel.categories:
-        shown = range(0, len(panel.categories), math.ceil(len(panel.categories) / min(_MOST_TICKS, width // 2)))
+        shown = range(0, len(panel.categories), math.ceil(len(panel.categories) / min(_MOST_TICKS, width // 3)))
         labels = [_text(panel.categories[k], 18) for k in shown]
         turned: dict[str, Any] = (
             {"rotation": 45, "ha": "right"} if max(map(len, labels)) * len(labels) > 0.8 * width else {}
@@ -112,15 +119,12 @@ def _is_light(panel: Panel) -> bool:
 
 
 def _label_ends(axes: Axes, lines: list[Layer]) -> None:
-    """From the lowest line up, each label at least a line of text above the one before."""
-    (bottom, top), last = axes.get_ylim(), -np.inf
-    for line in lines:
-        x, y = _array(line.x), _array(line.y)
-        if (known := np.flatnonzero(np.isfinite(y))).size:
-            last = max((y[known[-1]] - bottom) / (top - bottom), last + 0.045)
-            place = axes.get_yaxis_transform().inverted().transform(axes.transData.transform((x[known[-1]], 0)))[0]
-            style: dict[str, Any] = {"size": 7, "color": _COLOURS[0], "va": "center", "transform": axes.transAxes}
-            axes.text(min(place, 1) + 0.008, min(last, 1.05), _text(line.name or "", 8), **style)
+    """At the right edge, and pushed apart where they would overlap."""
+    ends = [(own.name or "", known[-1]) for own in lines if (known := [y for y in own.y or () if y is not None])]
+    (bottom, top), steps = axes.get_ylim(), 0.04 * np.arange(len(ends))
+    lowered = np.maximum.accumulate((np.array([y for _, y in ends]) - bottom) / (top - bottom) - steps)
+    for (name, _), place in zip(ends, np.minimum(lowered, 1 - steps[-1:]) + steps, strict=True):
+        axes.text(0.965, place, _text(name, 8), size=7, color=_COLOURS[0], va="center", transform=axes.transAxes)
 
 
 def _draw_layer(axes: Axes, layer: Layer, *, emphasised: bool) -> Any:
@@ -129,6 +133,7 @@ def _draw_layer(axes: Axes, layer: Layer, *, emphasised: bool) -> Any:
     match layer.kind:
         case "points":
             size, opacity = (4.0, 0.8) if x.size < 200 else (2.5, 0.6) if x.size < 1500 else (2.0, 0.4)
+            size, opacity = (6.0, 1.0) if layer.role == "model" else (size, opacity)
             many, opacity = x.size > _VECTOR_POINTS, opacity if emphasised else 0.55 * opacity
             return axes.plot(x, y, "o", color=colour, ms=size, mew=0, alpha=opacity, rasterized=many)[0]
         case "cells":
@@ -149,16 +154,15 @@ def _draw_layer(axes: Axes, layer: Layer, *, emphasised: bool) -> Any:
 
 def _draw_cells(axes: Axes, layer: Layer) -> Any:
     assert layer.size and layer.count
-    x, y, (width, height) = _array(layer.x), _array(layer.y), layer.size
+    logged = axes.get_xscale() == "log"
+    x, y, (width, height) = np.log(_array(layer.x)) if logged else _array(layer.x), _array(layer.y), layer.size
     across, up = np.rint((x - x.min()) / width).astype(int), np.rint((y - y.min()) / height).astype(int)
     counts = np.full((up.max() + 1, across.max() + 1), np.nan)
     counts[up, across] = layer.count
-    extent = (x.min() - width / 2, x.max() + width / 2, y.min() - height / 2, y.max() + height / 2)
+    x, y = x.min() + width * (np.arange(across.max() + 2) - 0.5), y.min() + height * (np.arange(up.max() + 2) - 0.5)
     shades: dict[str, Any] = {"cmap": _SHADES, "norm": LogNorm(1, max(*layer.count, 10)), "alpha": 0.75, "zorder": 1}
-    picture = axes.imshow(counts, extent=extent, origin="lower", aspect="auto", interpolation="none", **shades)
-    picture.sticky_edges.x[:], picture.sticky_edges.y[:] = [], []
-    axes.autoscale()
-    return axes.plot([], [], "s", color=_GUIDE)[0]
+    axes.use_sticky_edges = False
+    return axes.pcolormesh(np.exp(x) if logged else x, y, counts, rasterized=True, **shades)
 
 
 def _array(values: list[float | None] | None) -> Floats:
@@ -167,5 +171,6 @@ def _array(values: list[float | None] | None) -> Floats:
 
 def _text(text: str, most: int) -> str:
     """On one line, and with nothing that XML forbids."""
-    shown = "".join(character if character.isprintable() else " " for character in text[: most + 1])
-    return f"{shown[: most - 1]}…" if len(shown) > most else shown
+    # Long names often differ only at the end.
+    short = text if len(text) <= most else f"{text[: most // 2]}…{text[-(most - 1) // 2 :]}"
+    return "".join(character if character.isprintable() else " " for character in short)

@@ -1,11 +1,15 @@
 """One self-contained page about a model."""
 
+from collections.abc import Iterator
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from lssfit.diagnostics.findings import diagnostics
 from lssfit.errors import DataError
+from lssfit.fitting.mixture.parts import WEIGHT, label
+from lssfit.model.stored import StoredModel
+from lssfit.model.summary import Coefficient, SmoothSummary
 from lssfit.plots.catalogue import chart, plots_of
 from lssfit.plots.subject import Choices, Subject
 
@@ -22,7 +26,19 @@ def report(subject: Subject) -> str:
         except DataError:  # These rows have nothing to show in it.
             continue
         figures.append((drawn.title, drawn.image("svg").decode()))
-    return _template().render(model=model, found=found, figures=figures, subject=subject)
+    return _template().render(model=model, found=found, figures=figures, subject=subject, tables=_tables(model))
+
+
+def _tables(model: StoredModel) -> Iterator[tuple[str, list[Coefficient], list[SmoothSummary]]]:
+    summary = model.summary
+    for name, own in summary.coefficients.items():
+        if own or summary.smooths.get(name):
+            yield model.scale_of(name), own, summary.smooths.get(name, [])
+    for k, component in enumerate(summary.components or ()):
+        for name, own in (component.coefficients | {WEIGHT: component.mixing}).items():
+            yield model.scale_of(label(name, k)), own, component.smooths.get(name, [])
+        for name, own in component.contrasts.items():
+            yield f"{model.scale_of(label(name, k))} − {model.scale_of(label(name, 0))}", own, []
 
 
 @cache

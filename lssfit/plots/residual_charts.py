@@ -4,12 +4,12 @@ import numpy as np
 
 from lssfit.diagnostics.splits import by_levels, by_ranges
 from lssfit.diagnostics.worm import Worm, band, rank_edges
-from lssfit.errors import DataError
+from lssfit.errors import DataError, quoted
 from lssfit.numerics.arrays import Floats
 from lssfit.numerics.special import HALF_LOG_2PI
 from lssfit.plots.chart import Chart, Layer, Panel, cloud, layer
-from lssfit.plots.smoothing import bin_edges, kernel_density
-from lssfit.plots.subject import Choices, Subject
+from lssfit.plots.smoothing import bin_edges, kernel_density, not_far
+from lssfit.plots.subject import Choices, Subject, beyond_the_axis
 from lssfit.tables.table import Numeric
 
 _MOST_ORDERED = 300
@@ -67,32 +67,34 @@ def _limits(*values: Floats) -> list[float]:
 
 
 def residuals(subject: Subject, choices: Choices) -> Chart:
-    fitted, own, categories = subject.fitted, subject.residuals, None
-    if choices.by is None:
-        name, x = "fitted mu", np.broadcast_to(fitted.distribution.location[:, 0], fitted.sample.rows.count)
+    rows, own, categories = subject.fitted.sample.rows, subject.residuals, None
+    if (name := choices.by) is None:
+        name, x = "fitted mu", subject.locations
     else:
-        subject.require(name := choices.by)
-        if isinstance(column := fitted.sample.rows.table.columns[name], Numeric):
-            x = column.values
+        subject.require(name)
+        if isinstance(column := rows.table.columns[name], Numeric):
+            x = column.values[own.rows]
         else:
-            levels = by_levels(fitted.sample.rows, name)
+            levels = by_levels(rows, name).take(own.rows)
             jitter = 0.5 * (np.arange(levels.codes.size) * 0.618034 % 1 - 0.5)
             categories, x = levels.labels, np.where(levels.codes < 0, np.nan, levels.codes + jitter)
-    x = np.ascontiguousarray(x[own.rows])
-    layers = [cloud(x, own.values), *([] if categories else _trend(name, x, own.values))]
+    if not (known := np.isfinite(x)).any():
+        raise DataError("no_rows", f"{quoted(name)} has no values in the rows that the model used.")
+    near = np.full(known.sum(), True) if categories else not_far(x[known])
+    x, values = x[known][near], own.values[known][near]
+    layers = [cloud(x, values), *([] if categories else _trend(name, x, values))]
     panel = Panel(x_label=name, y_label=_RESIDUAL, categories=categories, layers=layers)
-    return Chart(title=f"Residuals of {subject.name} against {name}", panels=[panel])
+    return Chart(title=f"Residuals of {subject.name} against {name}", notes=beyond_the_axis(near), panels=[panel])
 
 
 def _trend(name: str, x: Floats, values: Floats) -> list[Layer]:
     codes = by_ranges(name, x, int(np.clip(x.size // 50, 2, 20))).codes
-    known = (codes >= 0) & np.isfinite(x)
-    counts, totals, sums, squares = (np.bincount(codes[known], own[known]) for own in (x * 0 + 1, x, values, values**2))
+    counts, totals, sums, squares = (np.bincount(codes, own) for own in (None, x, values, values**2))
     if np.count_nonzero(counts) < 2:
         return []
     centres, means = totals / counts, sums / counts
     sds = np.sqrt(np.maximum(squares - counts * means**2, 0) / (counts - 1))
-    ends = [np.nanmin(x[known]), np.nanmax(x[known])]
+    ends = [x.min(), x.max()]
     return [
         *(layer("line", "guide", ends, [level, level]) for level in (-1, 0, 1)),
         layer("line", "model", centres, means, name="Mean, by range"),
@@ -116,7 +118,7 @@ def residual_density(subject: Subject, choices: Choices) -> Chart:
     return Chart(title=f"Density of the residuals of {subject.name}", panels=panels)
 
 
-def histogram_layer(values: Floats, edges: Floats) -> Layer:
+def histogram_layer(values: Floats, edges: Floats, area: float = 1) -> Layer:
     width = float(edges[1] - edges[0])
     counts = np.histogram(values, edges.size - 1, (edges[0], edges[-1]))[0]
-    return layer("bars", "data", edges[:-1] + width / 2, counts / (values.size * width), size=[width])
+    return layer("bars", "data", edges[:-1] + width / 2, area * counts / (max(values.size, 1) * width), size=[width])

@@ -3,17 +3,22 @@
 import numpy as np
 from scipy import ndimage
 
-from lssfit.numerics.arrays import Floats
+from lssfit.numerics.arrays import Floats, Mask
 
 _GRID = 256
 _SPAN = 0.75
 
 
+def not_far(values: Floats, lowest: float = np.inf, highest: float = -np.inf) -> Mask:
+    """All but outliers that would squash the rest of an axis, which must anyway reach these two ends."""
+    low, high = np.quantile(np.nan_to_num(values), [0.01, 0.99]).tolist()
+    low, high = min(low, lowest), max(high, highest)
+    return np.abs(values - (low + high) / 2) <= (high - low or np.inf)
+
+
 def bin_edges(values: Floats, step: float | None) -> Floats:
     """Freedman and Diaconis's bins over all but the far outliers. With a `step`, each holds equally many of those."""
-    low, quarter, three_quarters, high = np.quantile(values, [0.01, 0.25, 0.75, 0.99]).tolist()
-    margin = 0.5 * (high - low) or np.inf
-    near = values[(values >= low - margin) & (values <= high + margin)]
+    (quarter, three_quarters), near = np.quantile(values, [0.25, 0.75]).tolist(), values[not_far(values)]
     lowest, highest = float(near.min()), float(near.max())
     span = highest - lowest
     width = min(max(2 * (three_quarters - quarter) / values.size ** (1 / 3), span / 80), span / 6) or 1.0
@@ -32,13 +37,13 @@ def recorded_step(values: Floats) -> float | None:
     return None
 
 
-def kernel_density(values: Floats, lowest: float, highest: float) -> tuple[Floats, Floats]:
-    """Gaussian, with Silverman's bandwidth, and reflected at the two ends."""
+def kernel_density(values: Floats, lowest: float, highest: float, step: float = 0) -> tuple[Floats, Floats]:
+    """With Silverman's bandwidth or enough to bridge a `step` of rounding, and reflected at the two ends."""
     quarter, three_quarters = np.quantile(values, [0.25, 0.75])
     spread = min(values.std(), (three_quarters - quarter) / 1.34 or np.inf)
     counts, edges = np.histogram(values, _GRID, (lowest, highest))
     width = edges[1] - edges[0]
-    bandwidth = np.clip(0.9 * spread * values.size**-0.2 / width, 1, _GRID)
+    bandwidth = np.clip(max(0.9 * spread * values.size**-0.2, 0.6 * step) / width, 1, _GRID)
     return edges[:-1] + width / 2, ndimage.gaussian_filter1d(counts / (values.size * width), bandwidth)
 
 

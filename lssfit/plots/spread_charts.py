@@ -52,11 +52,11 @@ def _groups(subject: Subject, choices: Choices) -> Split:
     fitted, rows = subject.fitted, subject.residuals.rows
     layouts = [own.layout for own in subject.model.predictors.values()]
     groupings = [own.columns_used[0] for layout in layouts for own in layout.smooths if isinstance(own, RandomEffect)]
+    groupings += [mixture.group] if (mixture := subject.model.spec.mixture) and mixture.group is not None else []
     ranges = choices.ranges or int(np.clip(subject.residuals.values.size // _ROWS_IN_A_RANGE, 2, _MOST_RANGES))
     by = choices.by or next(iter(groupings), None)
     if by is None:
-        location = np.broadcast_to(fitted.distribution.location[:, 0], fitted.sample.rows.count)
-        return by_ranges("ranges of fitted mu", np.ascontiguousarray(location[rows]), ranges)
+        return by_ranges("ranges of fitted mu", subject.locations, ranges)
     subject.require(by)
     if isinstance(column := fitted.sample.rows.table.columns[by], Numeric) and by not in groupings:
         known = column.values[~column.missing]

@@ -9,6 +9,7 @@ from scipy import special
 from lssfit.diagnostics.residuals import Residuals
 from lssfit.diagnostics.splits import Split, split
 from lssfit.errors import DataError, SpecError, quoted, suggestion
+from lssfit.families.domains import Domain
 from lssfit.formula.parser import parse_expression
 from lssfit.formula.syntax import label
 from lssfit.model.fitted import Fitted
@@ -24,6 +25,10 @@ _USUAL_PANELS = 4
 class RowsNeededError(DataError):
     def __init__(self) -> None:
         super().__init__("rows_needed", "This needs the rows that the model was fitted to. Give them as `data`.")
+
+
+def beyond_the_axis(shown: Mask) -> list[str]:
+    return [] if shown.all() else [f"Rows beyond the axis: {np.count_nonzero(~shown):,}."]
 
 
 @dataclass(frozen=True)
@@ -62,6 +67,16 @@ class Subject:
     @property
     def name(self) -> str:
         return self.model.title
+
+    @property
+    def support(self) -> Domain:
+        return self.fitted.sample.response.law.support
+
+    @property
+    def locations(self) -> Floats:
+        """The fitted value of each residual's row."""
+        fitted = self.fitted
+        return np.broadcast_to(fitted.distribution.location[:, 0], fitted.sample.rows.count)[self.residuals.rows].copy()
 
     @property
     def response_label(self) -> str:

@@ -12,25 +12,31 @@ _MOST_EFFECTS, _NAMED_EFFECTS = 200, 30
 
 
 def terms(parameter: str, subject: Subject, choices: Choices) -> Chart:
-    found, notes = effects(subject.model, parameter=parameter), ["The bands and bars are pointwise 95% intervals."]
-    by_name: dict[str, TermEffect | RandomEffects] = {own.name: own for own in found.terms}
-    by_name |= {own.name: own for own in found.random_effects}
-    if choices.by is not None and choices.by not in by_name:
+    model, notes = subject.model, ["The bands and bars are pointwise 95% intervals."]
+    found = effects(model, parameter=parameter)
+    chosen: list[TermEffect | RandomEffects] = [*found.terms, *found.random_effects]
+    if choices.by is not None and choices.by not in (names := [own.name for own in chosen]):
         raise SpecError(
-            "unknown_term", f"{parameter} has no term {quoted(choices.by)}. {suggestion(choices.by, by_name)}"
+            "unknown_term", f"{parameter} has no term {quoted(choices.by)}. {suggestion(choices.by, names)}"
         )
-    chosen = list(by_name.values()) if choices.by is None else [by_name[choices.by]]
+    chosen = [own for own in chosen if choices.by in (None, own.name)]
     if len(chosen) > MOST_PANELS:
         notes.append(f"These are the first {MOST_PANELS} of {len(chosen):,} terms. Name another as `by`.")
-    if any(isinstance(own, TermEffect) and len(own.curves) > _MOST_SERIES for own in chosen):
+    curves = [own.curves for own in chosen if isinstance(own, TermEffect)]
+    if any(len(own) > _MOST_SERIES for own in curves):
         notes.append(f"An interaction shows its first {_MOST_SERIES} curves.")
-    link = subject.model.link_of(parameter)
-    scale = f"Effect on {parameter}" if link == "identity" else f"Effect on {link}({parameter})"
-    panels = [_term(own, scale) if isinstance(own, TermEffect) else _random(own, scale) for own in chosen[:MOST_PANELS]]
+    if any(set(own[0].std_error) == {None} for own in curves):
+        notes.append("A term with no interval runs to a limit, so its size is arbitrary. See the fit's warnings.")
+    panels = []
+    for own in chosen[:MOST_PANELS]:
+        scale = f"Effect on {model.scale_of(own.parameter)}"
+        panels.append(
+            _term(own, scale, model.takes_log_of(own.variable)) if isinstance(own, TermEffect) else _random(own, scale)
+        )
     return Chart(title=f"Terms of {parameter} in {subject.name}", notes=notes, panels=panels)
 
 
-def _term(term: TermEffect, scale: str) -> Panel:
+def _term(term: TermEffect, scale: str, logged: bool) -> Panel:
     categories = [own for own in term.x if isinstance(own, str)]
     curves, layers = term.curves[:_MOST_SERIES], list[Layer]()
     for series, curve in enumerate(curves):
@@ -42,7 +48,14 @@ def _term(term: TermEffect, scale: str) -> Panel:
         else:
             layers.append(layer("band", "model", term.x, **ends))
             layers.append(layer("line", "model", term.x, curve.effect, name=name, series=series))
-    return Panel(title=term.name, x_label=term.variable, y_label=scale, categories=categories or None, layers=layers)
+    return Panel(
+        title=term.name,
+        x_label=term.variable,
+        y_label=scale,
+        categories=categories or None,
+        x_logarithmic=logged and not categories,
+        layers=layers,
+    )
 
 
 def _random(term: RandomEffects, scale: str) -> Panel:

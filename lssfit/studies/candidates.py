@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from pydantic import Field, FiniteFloat
 
-from lssfit.errors import DataError, LssfitError, SpecError, listed, quoted
+from lssfit.errors import DataError, LssfitError, SpecError, listed
 from lssfit.families import FAMILIES, find_family
 from lssfit.families.binomial import Multinomial
 from lssfit.families.family import Family
 from lssfit.formula.syntax import Name
 from lssfit.limits import DEFAULT_LIMITS, Limits
-from lssfit.model.choices import on_unit_interval
+from lssfit.model.choices import BY_PARAMETER, check_parameters, on_unit_interval
 from lssfit.model.plan import Plan, plan
 from lssfit.model.sample import Sample, select_rows
 from lssfit.model.spec import ModelSpec, Specification
@@ -48,9 +48,11 @@ def plan_candidates(spec: SearchSpec, types: Mapping[str, ColumnType], limits: L
     text = isinstance(node, Name) and types[node.name] == "text"
     families = [find_family(name) for name in dict.fromkeys(spec.families or ())]
     families = families or [own for own in FAMILIES.values() if _is_usual(own, spec, text=text)]
-    for name in (*spec.formulas, *spec.links, *spec.fixed):
-        if not any(name in own.parameters for own in families):
-            raise SpecError("unknown_parameter", f"None of the families has a parameter {quoted(name)}.")
+    check_parameters(spec, families)
+    if spec.mixture and spec.mixture.families:
+        raise SpecError(
+            "unsupported", "A search gives all components each family in turn. Leave out `mixture.families`."
+        )
     plans, failures = {}, {}
     for family in families:
         try:
@@ -80,7 +82,7 @@ def _is_usual(family: Family, spec: SearchSpec, *, text: bool) -> bool:
 def _spec_for(family: Family, spec: SearchSpec, families: list[Family]) -> ModelSpec:
     """An option that no family takes stays, to be refused."""
     given = {name: getattr(spec, name) for name in Specification.model_fields}
-    for field in ("formulas", "links", "fixed"):
+    for field in BY_PARAMETER:
         given[field] = {name: value for name, value in given[field].items() if name in family.parameters}
     if not family.law.has_trials and any(own.law.has_trials for own in families):
         given["trials"] = None

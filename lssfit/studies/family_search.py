@@ -8,6 +8,7 @@ from lssfit.model.columns import Built
 from lssfit.model.effort import likely_seconds
 from lssfit.model.fit import fit_sample
 from lssfit.model.fitted import Fitted
+from lssfit.model.plan import Plan
 from lssfit.model.sample import select_rows
 from lssfit.model.stored import MOST_RIVALS, StoredModel
 from lssfit.progress import Report, unreported
@@ -35,9 +36,11 @@ class Ranking:
     best: StoredModel
 
 
-def rank_families(candidates: Candidates, table: Table, cores: int, report: Report = unreported) -> Ranking:
-    candidates, built = comparable(candidates, table), Built()
-    plans = candidates.plans
+def fit_each(
+    plans: dict[str, Plan], table: Table, cores: int, report: Report
+) -> tuple[dict[str, StoredModel], dict[str, LssfitError]]:
+    """The models and the failures, in the order of the plans, which all use the same rows. Raises if all fail."""
+    built = Built()
 
     def fit(name: str) -> StoredModel | LssfitError:
         try:
@@ -51,8 +54,15 @@ def rank_families(candidates: Candidates, table: Table, cores: int, report: Repo
     failures = {name: own for name in plans if isinstance(own := outcomes[name], LssfitError)}
     if not models:
         name, first = next(iter(failures.items()))
-        raise type(first)(first.code, f"No family could be fitted. For {name}: {first.detail}")
-    ranked = [_ranked(name, model, candidates.spec.penalty) for name, model in models.items()]
+        raise type(first)(first.code, f"None could be fitted. For {name}: {first.detail}")
+    return models, failures
+
+
+def rank_families(candidates: Candidates, table: Table, cores: int, report: Report = unreported) -> Ranking:
+    candidates = comparable(candidates, table)
+    plans = candidates.plans
+    models, failures = fit_each(plans, table, cores, report)
+    ranked = [ranked_row(name, model, candidates.spec.penalty) for name, model in models.items()]
     # Families that are the same law differ only by the solver's tolerance, and keep the order that they were given in.
     ranked.sort(key=lambda own: round(own.gaic, 4))
     best, *rivals = (models[own.name] for own in ranked[: 1 + MOST_RIVALS])
@@ -61,7 +71,7 @@ def rank_families(candidates: Candidates, table: Table, cores: int, report: Repo
     return Ranking(ranked, failures | candidates.failures, best)
 
 
-def _ranked(name: str, model: StoredModel, penalty: float) -> Ranked:
+def ranked_row(name: str, model: StoredModel, penalty: float) -> Ranked:
     summary = model.summary
     shared = {field: getattr(summary, field) for field in ("deviance", "df", "aic", "bic", "warnings")}
     return Ranked(name=name, gaic=summary.deviance + penalty * summary.df, **shared)

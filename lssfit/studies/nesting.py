@@ -1,19 +1,24 @@
 """Whether one model is a special case of another, and the likelihood-ratio test between them."""
 
+import numpy as np
 from scipy import special
 
 from lssfit.errors import Plain
 from lssfit.families import find_family
 from lssfit.families.nesting import SPECIAL_CASES, Special
-from lssfit.formula.codings import Coding, Factor, Linear, NaturalSpline, Polynomial
+from lssfit.fitting.mixture.parts import WEIGHT, unlabelled
+from lssfit.formula.codings import Factor
 from lssfit.formula.layout import Layout
+from lssfit.formula.rows import Rows
 from lssfit.formula.smooths import PSpline, RandomEffect
-from lssfit.model.choices import linked_family
+from lssfit.formula.syntax import Name
 from lssfit.model.stored import StoredModel
+from lssfit.tables.table import Column, Numeric, Table, Text
 
-_SAME_OPTIONS = ("trials", "truncation", "response_range")
+_SAME_OPTIONS = ("trials", "truncation", "response_range", "mixture")
 _LEAST_DF = 0.01
 _TOLERANCE = 0.01  # of deviance
+_CONSTANT = Layout(intercept=True, codings=[], products=[], smooths=[], offsets=[])
 
 
 class RatioTest(Plain):
@@ -30,10 +35,9 @@ class RatioTest(Plain):
 
 def ratio_test(small: StoredModel, large: StoredModel) -> RatioTest | None:
     """None unless `large` can be all that `small` can, and more."""
-    case = _special_case(small, large)
-    if case is None or _special_case(large, small):
-        return None
     statistic, df = small.summary.deviance - large.summary.deviance, large.summary.df - small.summary.df
+    if df < -0.5 or (case := _special_case(small, large)) is None or _special_case(large, small):
+        return None
     smooth = any(own.layout.smooths for own in large.predictors.values())
     plain_shapes = all(not large.predictors[name].layout.products for name in case.values if name in large.predictors)
     p_value = None
@@ -47,71 +51,70 @@ def ratio_test(small: StoredModel, large: StoredModel) -> RatioTest | None:
 
 
 def _special_case(small: StoredModel, large: StoredModel) -> Special | None:
-    names = tuple(find_family(own.spec.family).same_as or own.spec.family for own in (small, large))
-    case = Special({}) if names[0] == names[1] else SPECIAL_CASES.get((names[0], names[1]))
+    first, second = (find_family(own.spec.family).same_as or own.spec.family for own in (small, large))
+    case = Special({}) if first == second else None if small.spec.mixture else SPECIAL_CASES.get((first, second))
     if case is None or any(getattr(small.spec, name) != getattr(large.spec, name) for name in _SAME_OPTIONS):
         return None
-    held, inner, outer = case.values | small.spec.fixed, linked_family(small.spec), linked_family(large.spec)
-    for name, parameter in outer.parameters.items():
-        if name in large.spec.fixed:
-            contained = held.get(name) == large.spec.fixed[name]
-        elif name in held:
-            contained = _has_constants(layout := large.predictors[name].layout) and not layout.offsets
+    extents = large.checked.extents
+    if any(extents.get(name, own) != own for name, own in small.checked.extents.items()):
+        return None  # A column of one name holds other values.
+    held = case.values | {case.renamed.get(name, name): value for name, value in small.spec.fixed.items()}
+    if case.mu_is_log and "mu" in held:
+        return None
+    if any(held.get(name) != value for name, value in large.spec.fixed.items()):
+        return None
+    inner = {case.renamed.get(unlabelled(key)[0], unlabelled(key)[0]): key for key in small.predictors}
+    for key, predictor in large.predictors.items():
+        if (name := unlabelled(key)[0]) in held:
+            layout, same_scale = _CONSTANT, True
         else:
-            own, layout = small.predictors[name].layout, large.predictors[name].layout
-            same_scale = inner.parameters[name].link is parameter.link or not (
-                own.products or own.smooths or own.offsets
-            )
-            contained = same_scale and _contains(layout, own)
-        if not contained:
+            layout, link = small.predictors[inner[name]].layout, small.link_of(inner[name])
+            link = case.logged_mu(link) if name == "mu" else link
+            same_scale = name == WEIGHT or link == large.link_of(key) or layout == _CONSTANT
+        if not (same_scale and _contains(large, predictor.layout, layout)):
             return None
     return case
 
 
-def _has_constants(layout: Layout) -> bool:
-    return layout.intercept or any(
-        all(full and isinstance(layout.codings[i], Factor) for i, full in own.parts) for own in layout.products
-    )
-
-
-def _contains(large: Layout, small: Layout) -> bool:
-    if sorted(large.offsets) != sorted(small.offsets) or (_has_constants(small) and not _has_constants(large)):
+def _contains(model: StoredModel, large: Layout, small: Layout) -> bool:
+    """Whether the one's columns span the other's, on made-up rows that cover the covariates."""
+    if not all(any(_smooth_contains(outer, inner) for outer in large.smooths) for inner in small.smooths):
         return False
-    terms = [_codings(large, term) for term in {own.term for own in large.products}]
-    for own in (_codings(small, term) for term in {own.term for own in small.products}):
-        if not any(_term_contains(term, own) for term in terms):
-            return False
-    return all(_smooth_contains(large, own) for own in small.smooths)
-
-
-def _codings(layout: Layout, term: str) -> list[Coding]:
-    positions = {position for own in layout.products if own.term == term for position, _ in own.parts}
-    return [layout.codings[position] for position in positions]
-
-
-def _term_contains(large: list[Coding], small: list[Coding]) -> bool:
-    """An interaction with a factor spans the term without that factor."""
-    matched = all(any(_spans(outer, inner) for outer in large) for inner in small)
-    return matched and all(isinstance(o, Factor) or any(_spans(o, inner) for inner in small) for o in large)
-
-
-def _spans(outer: Coding, inner: Coding) -> bool:
-    if outer.expression != inner.expression:
+    rows = _made_up_rows(model, [large, small], 3 * len(large.columns) + 100)
+    if (
+        not {name for coding in small.codings for name in coding.columns_used} | small.offset_columns
+        <= rows.table.columns.keys()
+    ):
         return False
-    match inner, outer:
-        case (_, Factor()) | (Linear(), _):
-            return True
-        case Polynomial(), Polynomial():
-            return inner.size <= outer.size
-        case NaturalSpline(), NaturalSpline():
-            return set(inner.knots) <= set(outer.knots)
-    return False
+    with np.errstate(all="ignore"):
+        outer = large.matrix(rows)
+        inner = np.vstack([small.matrix(rows), np.zeros(rows.count) + small.offset(rows) - large.offset(rows)])
+    outer, inner = outer[:, rows.usable].T, inner[:, rows.usable].T
+    if len(outer) <= outer.shape[1]:
+        return False
+    if large.intercept:  # So that a covariate far from 0 costs no digits.
+        outer, inner = outer - outer.mean(axis=0), inner - inner.mean(axis=0)
+    outer = outer / np.maximum(np.linalg.norm(outer, axis=0), 1e-300)
+    left = inner - outer @ np.linalg.lstsq(outer, inner)[0]
+    return bool((np.linalg.norm(left, axis=0) <= 1e-6 * np.linalg.norm(inner, axis=0)).all())
 
 
-def _smooth_contains(large: Layout, inner: PSpline | RandomEffect) -> bool:
-    for outer in large.smooths:
-        if outer.kind == inner.kind and outer.expression == inner.expression:
-            if not (isinstance(outer, PSpline) and isinstance(inner, PSpline)) or outer.df is None:
-                return True
-            return inner.df is not None and inner.df <= outer.df
-    return False
+def _made_up_rows(model: StoredModel, layouts: list[Layout], count: int) -> Rows:
+    rng, columns = np.random.default_rng(0), dict[str, Column]()
+    factors = {own.expression: own for layout in layouts for own in layout.codings if isinstance(own, Factor)}
+    for name in model.fixed_covariates:
+        if factor := factors.get(Name(name).text):
+            codes = rng.permutation(count) % len(factor.levels)
+            columns[name] = Text(codes.astype(np.int32), tuple(factor.levels))
+        else:
+            extent = model.checked.extents[Name(name).text]
+            columns[name] = Numeric(rng.uniform(extent.lowest or 0, extent.highest or 0, count))
+    return Rows(Table(count, columns))
+
+
+def _smooth_contains(outer: PSpline | RandomEffect, inner: PSpline | RandomEffect) -> bool:
+    if (outer.kind, outer.expression) != (inner.kind, inner.expression):
+        return False
+    if isinstance(outer, PSpline) and isinstance(inner, PSpline) and outer.df is not None:
+        return inner.df is not None and inner.df <= outer.df
+    return True

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from multiprocessing.connection import Connection
 from typing import TypeVar
 
-from lssfit.progress import Report
+from lssfit.progress import Report, part_of
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -18,7 +18,13 @@ _MOST_ITEMS = 2_000  # Their numbers must fit in a pipe's buffer.
 
 def map_on_cores(work: Callable[[Item], Result], items: Sequence[Item], cores: int, report: Report) -> list[Result]:
     """This process works too. Items start in order, so put the slow ones first."""
-    assert len(items) <= _MOST_ITEMS
+    if (count := len(items)) > _MOST_ITEMS:
+        starts = range(0, count, _MOST_ITEMS)
+        steps = (part_of(report, start / count, min(start + _MOST_ITEMS, count) / count) for start in starts)
+        batches = (items[start : start + _MOST_ITEMS] for start in starts)
+        return [
+            own for batch, step in zip(batches, steps, strict=True) for own in map_on_cores(work, batch, cores, step)
+        ]
     results: dict[int, Result] = {}
     with ExitStack() as stack:
         tickets, filling = os.pipe()

@@ -83,7 +83,8 @@ def test_every_family_has_normal_residuals_on_its_own_draws(name):
     assert found.residuals.mean == pytest.approx(residuals.mean(), abs=1e-6)
     assert -1e-4 < found.r2.cox_snell < 0.02
     histogram = model.plot("histogram", rows).panels[0].layers
-    assert np.trapezoid(histogram[-1].y, histogram[-1].x) + np.max(histogram[-1].y) * histogram[0].size[0] > 0.75
+    drawn, fitted = (np.sum(own.y) * (own.x[1] - own.x[0]) for own in (histogram[0], histogram[-1]))
+    assert fitted == pytest.approx(drawn, abs=0.06)
 
 
 @pytest.mark.parametrize(
@@ -151,9 +152,9 @@ def test_right_models_are_seldom_blamed(rng):
     [
         ("BCCGo", lambda rng, x: np.exp(x + 0.1 * rng.standard_t(4, x.size)), "heavy_tails", "try BCTo"),
         ("NO", lambda rng, x: x + rng.uniform(size=x.size), "light_tails", "try PE"),
-        ("NO", lambda rng, x: x + rng.beta(2, 5, x.size), "skewed", "try SHASHo"),
+        ("NO", lambda rng, x: x - rng.beta(2, 5, x.size), "skewed", "try SHASHo"),
         ("PO", lambda rng, x: rng.negative_binomial(5, 5 / (5 + np.exp(1 + x))), "overdispersed", "try NBI"),
-        ("NO", lambda rng, x: rng.normal(np.sin(4 * x)), "mean_pattern", "add pb(x) to the formula for mu"),
+        ("NO", lambda rng, x: rng.normal(np.sin(4 * x)), "mean_pattern", "use pb(x) in place of x for mu"),
         ("NO", lambda rng, x: rng.normal(x, 1 + x), "variance_pattern", "add pb(x) to the formula for sigma"),
         ("NO", lambda rng, x: x / 99 + rng.normal(size=x.size).round(), "waves", "mixture"),
     ],
@@ -193,3 +194,29 @@ def test_many_rows_get_the_residuals_that_each_would_get_alone(name):
     step = np.exp(scored.log_density) * FAMILIES[name].support.whole
     assert ((u < scored.cdf + 1e-8) & (u > scored.cdf - step - 1e-8)).all()
     assert model.diagnostics().residuals.mean == pytest.approx(special.ndtri(u).mean(), abs=1e-7)
+
+
+@pytest.mark.parametrize(("family", "repeats"), [("PO", 2), ("PO", 4), ("BI", 4), ("GA", 3)])
+def test_shrinkage_by_random_effects_is_not_blamed(rng, family, repeats):
+    person, x = np.arange(1200) // repeats, rng.normal(size=1200)
+    eta = 0.3 * x + rng.normal(0, 0.7, 1200)[person]
+    y = {"PO": rng.poisson(np.exp(1 + eta)), "BI": rng.binomial(1, special.expit(eta)), "GA": rng.gamma(4, np.exp(eta))}
+    assert codes(fit(pd.DataFrame({"x": x, "id": person, "y": y[family]}), family, "y ~ x + random(id)")) == []
+
+
+def test_a_surveys_whole_weights_are_not_taken_for_evidence(rows, rng):
+    assert codes(fit(rows[:600].assign(w=rng.integers(50, 500, 600)), weights="w")) == []
+
+
+@pytest.mark.parametrize(
+    ("draw", "options", "advice"),
+    [
+        (lambda rng, own: rng.normal(0, 1 + (own.g == "a")), {"mu": "y ~ g", "sigma": "~ x"}, "add g to the formula"),
+        (lambda rng, own: rng.normal(np.sin(6 * own.x)), {"mu": "y ~ pb(x, df = 1)"}, "raise the df"),
+        (lambda rng, own: rng.binomial(10, 0.5, len(own)), {"family": "NBI"}, "try DPO"),
+        (lambda rng, own: rng.gamma(5, size=len(own)), {}, "try BCTo"),
+    ],
+)
+def test_the_remedy_suits_what_the_model_has(rows, rng, draw, options, advice):
+    model = fit(rows.assign(y=draw(rng, rows)), **{"family": "NO"} | options)
+    assert advice in model.diagnostics().verdict.message

@@ -67,9 +67,9 @@ def test_left_to_itself_it_takes_the_families_that_suit(rng):
     [
         ({"families": ["NO", "GAA"]}, "Did you mean 'GA'?"),
         ({"families": ["NO", "TF"], "formulas": {"mu": "y ~ 1", "nu": "~ x"}}, "no column 'x'"),
-        ({"families": ["NO"], "fixed": {"nu": 1}}, "None of the families"),
+        ({"families": ["NO"], "fixed": {"nu": 1}}, "parameters of NO are"),
         ({"families": ["GA", "BE"]}, "only numbers above 0"),
-        ({"families": ["NO", "LO"], "formulas": {"mu": "I(0 * y) ~ 1"}}, "No family could be fitted"),
+        ({"families": ["NO", "LO"], "formulas": {"mu": "I(0 * y) ~ 1"}}, "None could be fitted"),
     ],
 )
 def test_what_is_wrong_for_all_is_refused(options, mentions):

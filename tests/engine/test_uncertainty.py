@@ -101,10 +101,10 @@ def test_each_special_case_is_one(small, large):
         name for name, value in case.values.items() if not FAMILIES[large].parameters[name].domain.contains(value)
     }
     rest = {name: np.clip(value, 1e-9, 1e9) if name in at_ends else value for name, value in case.values.items()}
-    inner, outer = (
-        lssfit.distribution(small, trials=trials, **values),
-        lssfit.distribution(large, trials=trials, **values, **rest),
-    )
+    shared = {case.renamed.get(name, name): value for name, value in values.items()}
+    shared["mu"] = np.exp(shared["mu"]) if case.mu_is_log else shared["mu"]
+    inner = lssfit.distribution(small, trials=trials, **values)
+    outer = lssfit.distribution(large, trials=trials, **shared, **rest)
     y = inner.quantile([0.05, 0.4, 0.9])
     assert_allclose(outer.log_density(y), inner.log_density(y), atol=1e-6)
     assert case.boundary == bool(at_ends)
@@ -115,7 +115,7 @@ def test_a_comparison_ranks_and_tests_what_is_nested(rows):
     models = {name: fit(rows, formula) for name, formula in formulas.items()}
     found = lssfit.compare(models, penalties=[2, 1000])
     assert found.best == ["curve", "line"] and found.models[0].gaic[0] == models["line"].summary.aic
-    assert {(own.smaller, own.larger) for own in found.tests} == {("line", "curve"), ("line", "by")}
+    assert {(own.smaller, own.larger) for own in found.tests} == {(a, b) for a in ("line", "same") for b in ("curve", "by")}
     statistic = models["line"].summary.deviance - models["curve"].summary.deviance
     assert (found.tests[0].df, found.tests[0].p_value) == (3, pytest.approx(stats.chi2.sf(statistic, 3)))
     assert lssfit.compare(models).penalties == pytest.approx([2, 3, 4, np.log(400), 6])
@@ -153,3 +153,27 @@ def test_different_rows_and_measures_are_refused(rows):
     ):
         with pytest.raises(lssfit.DataError, match=cause):
             lssfit.compare({"rounded": rounded, "other": other})
+
+
+@pytest.mark.parametrize(
+    ("small", "large", "nested"),
+    [
+        ("x + I(x^2)", "poly(x, 3)", True),
+        ("offset(log(x))", "log(x)", True),
+        ("z", "pb(z) + g", True),
+        ("0 + g", "g + x", True),
+        ("x:g", "poly(x, 2):g", False),
+        ("0 + x", "0 + ns(x, 3)", False),
+        ("log(x)", "poly(x, 2)", False),
+        ("pb(x)", "x + z + g + x:g", False),
+    ],
+)
+def test_nesting_goes_by_what_the_terms_span(rows, small, large, nested):
+    models = {"small": fit(rows, f"y ~ {small}"), "large": fit(rows, f"y ~ {large}")}
+    assert [own.smaller for own in lssfit.compare(models).tests] == ["small"] * nested
+
+
+def test_a_column_of_the_same_name_with_other_values_is_not_nested(rows):
+    other = fit(rows.assign(x=rows.x.to_numpy()[::-1]), "y ~ x")
+    assert lssfit.compare({"small": other, "large": fit(rows, "y ~ x + g")}).tests == []
+    assert len(lssfit.compare({name: fit(rows, "y ~ x", name) for name in ("LOGNO", "BCCGo")}).tests) == 1

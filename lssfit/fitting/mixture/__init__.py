@@ -1,0 +1,1 @@
+"""Finite mixtures, as a problem for the same search that fits one family."""
