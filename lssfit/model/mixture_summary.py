@@ -48,14 +48,15 @@ def summarise_mixture(family: str, sample: Sample, parts: Parts, estimates: Esti
                 mixing=mixing,
             )
         )
-    summary = summarise(sample, estimates)
+    summary, redundant = summarise(sample, estimates), list(_redundant(parts, estimates, weights * sample.size))
+    warnings = [own for own in summary.warnings if not (redundant and own.code == "parameter_undetermined")]
     return summary.model_copy(
         update={
             "family": family,
             "coefficients": {name: own for name, (own, _) in shared.items()},
             "smooths": {name: own for name, (_, own) in shared.items()},
             "components": components,
-            "warnings": [*summary.warnings, *_redundant(parts, estimates, weights * sample.size)],
+            "warnings": warnings + redundant,
         }
     )
 

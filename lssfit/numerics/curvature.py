@@ -20,6 +20,12 @@ class Curvature:
     def __sub__(self, other: "Curvature") -> "Curvature":
         return Curvature(self.core - other.core, self.border - other.border, self.groups - other.groups)
 
+    def quadratic(self, x: Floats) -> float:
+        """x'Ax"""
+        core, effects = x[: len(self.core)], x[len(self.core) :].reshape(self.groups.shape[1:])
+        within = np.einsum("ag,abg,bg->", effects, self.groups, effects)
+        return float(core @ self.core @ core + 2 * (effects * (self.border @ core)).sum() + within)
+
     def loosened(self, owner: Indices, coupling: float) -> "Curvature":
         """The matrix with every entry between unknowns of different owners multiplied by `coupling`."""
         size = len(self.core)

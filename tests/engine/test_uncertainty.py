@@ -115,7 +115,9 @@ def test_a_comparison_ranks_and_tests_what_is_nested(rows):
     models = {name: fit(rows, formula) for name, formula in formulas.items()}
     found = lssfit.compare(models, penalties=[2, 1000])
     assert found.best == ["curve", "line"] and found.models[0].gaic[0] == models["line"].summary.aic
-    assert {(own.smaller, own.larger) for own in found.tests} == {(a, b) for a in ("line", "same") for b in ("curve", "by")}
+    assert {(own.smaller, own.larger) for own in found.tests} == {
+        (a, b) for a in ("line", "same") for b in ("curve", "by")
+    }
     statistic = models["line"].summary.deviance - models["curve"].summary.deviance
     assert (found.tests[0].df, found.tests[0].p_value) == (3, pytest.approx(stats.chi2.sf(statistic, 3)))
     assert lssfit.compare(models).penalties == pytest.approx([2, 3, 4, np.log(400), 6])

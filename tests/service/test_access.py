@@ -60,7 +60,7 @@ def calls(clients):
 
 
 def objects(client):
-    job = client.submit().json()
+    job = client.submit(mixture={"components": 1}).json()
     dataset_id, model_id = job["result"]["dataset_id"], job["result"]["model_id"]
     both = [model_id, client.model(dataset_id=dataset_id)]
     return {"dataset_id": dataset_id, "job_id": job["id"], "model_id": model_id, "model_ids": both}

@@ -6,6 +6,7 @@ NOT_ONLY_JSON = {
     "metrics": ["text/plain"],
     "report": ["text/html"],
     "fitted": ["application/json", "text/csv", "application/vnd.apache.parquet"],
+    "stagings": ["application/json", "image/svg+xml", "image/png"],
     "{plot}": ["application/json", "image/svg+xml", "image/png"],
 }
 

@@ -1,6 +1,5 @@
 """Finds a mixture's highest maximum: short climbs from many starts, and full searches from the best."""
 
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -8,25 +7,17 @@ import numpy as np
 
 from lssfit.errors import FitError
 from lssfit.families.restricted import Truncated
-from lssfit.fitting.failures import no_start
 from lssfit.fitting.likelihood import Likelihood
 from lssfit.fitting.maximise import highest, restrained_as_needed
 from lssfit.fitting.maximum import Maximum, Restraint
 from lssfit.fitting.mixture.collapse import all_collapsed, collapsed
 from lssfit.fitting.mixture.problem import Mixed
-from lssfit.fitting.mixture.starts import common_start, memberships
-from lssfit.fitting.newton import Climb, Outcome
+from lssfit.fitting.mixture.screening import screened
 from lssfit.fitting.search import Search
 from lssfit.numerics.arrays import Floats
-from lssfit.progress import part_of, unreported
+from lssfit.progress import part_of
 
 _PLACES = np.array([[0.1, 0.5, 0.9]])
-_ROUNDING = 0.05  # of a cusp, in sds, while starts are compared
-_M_STEPS, _M_STEP_PER_ROW = 6, 0.03
-# After each of these many iterations, a start goes on only if it is among the best, or may yet catch up.
-_ROUNDS = (3, 3, 4, 6, 10, 15)
-_LEVEL = 0.02  # of deviance
-_SAME = 0.05
 _RIVAL = 1.0
 _MOST_SEARCHES = 3
 _SCREENING = 0.8  # of the time
@@ -36,7 +27,7 @@ def maximise_mixture(problem: Mixed, starts: int, seed: int) -> tuple[Mixed, Max
     """The problem comes back with its components in order."""
     found: list[tuple[Mixed, Maximum]] = []
     failures: list[FitError] = []
-    climbs, best = _screened(problem, starts, seed), -np.inf
+    climbs, best = screened(replace(problem, report=part_of(problem.report, 0, _SCREENING)), starts, seed), -np.inf
     finishing = replace(problem, report=part_of(problem.report, _SCREENING, 1))
     for climb in climbs:
         if len(found) == _MOST_SEARCHES or 2 * (best - climb.height) > _RIVAL * problem.mean_weight:
@@ -91,48 +82,3 @@ def _typical(likelihood: Likelihood, parameters: list[Floats], weights: Floats |
     )
     # The medians of counts often tie.
     return float(f"{median + likelihood.origin:.12g}"), high - low, *(float(own.mean()) for own in parameters)
-
-
-def _screened(problem: Mixed, starts: int, seed: int) -> list[Climb]:
-    """Different maxima that have not collapsed, the highest first. All have the same smoothing."""
-    theta, scores = common_start(problem.parts)
-    objective = problem.objective(_ROUNDING, expected=True)
-    common, unit, climbs = Search(replace(problem, report=unreported), theta).climb, problem.mean_weight, []
-    for shares in memberships(problem.parts, scores, starts, seed):
-        with suppress(FitError):
-            step = replace(objective, memberships=shares)
-            if local := step.expand(theta):
-                climb = replace(common, objective=step, local=local)
-                _advance(climb, _M_STEPS, _M_STEP_PER_ROW * problem.design.rows)
-                if local := objective.expand(climb.theta):
-                    climbs.append(replace(common, objective=objective, local=local))
-        problem.report(min(0.3 * len(climbs) / starts, 0.3))
-    if not climbs:
-        raise no_start()
-
-    arrived: list[Climb] = []
-    waiting: list[Climb] = []
-    while not arrived and (climbs or waiting):
-        climbs, waiting = climbs or waiting, waiting if climbs else []
-        for number, iterations in enumerate(_ROUNDS, 1):
-            going = []
-            for climb in sorted(climbs, key=lambda own: -own.height):
-                with suppress(FitError):
-                    before = climb.height
-                    if not (_advance(climb, iterations, _LEVEL) or number == len(_ROUNDS)):
-                        going.append((climb, climb.height - before))
-                    elif all(2 * abs(climb.height - own.height) > _SAME * unit for own in arrived):
-                        arrived += [] if collapsed(problem, climb.theta) else [climb]
-            best, climbs = max((own.height for own in arrived), default=-np.inf), []
-            for climb, gain in going:
-                hope = climb.height + 3 * gain + 2 * climb.decrement * unit
-                (climbs if hope > best else waiting).append(climb)
-            problem.report(0.3 + (_SCREENING - 0.3) * number / len(_ROUNDS))
-    return sorted(arrived, key=lambda own: -own.height) + sorted(waiting, key=lambda own: -own.height)
-
-
-def _advance(climb: Climb, iterations: int, level: float) -> bool:
-    """Whether it has come to rest."""
-    return any(
-        climb.iterate(tune=False) is not Outcome.UNFINISHED or climb.decrement < level for _ in range(iterations)
-    )

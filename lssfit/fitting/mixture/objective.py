@@ -56,7 +56,8 @@ class MixtureObjective:
             scores = GroupScores(self.parts)
         for rows, etas in self.design.predictions(theta):
             jets = [self._jet(k, rows, etas) for k in range(self.parts.count)]
-            logs = self._logs(rows, [jet.value for jet in jets], etas)
+            priors = log_weights(etas[self.parts.odds.start :])
+            logs = self._logs(rows, [jet.value for jet in jets], priors)
             if memberships is None:
                 totals, shares = _normalised(logs)
                 total += self._total(rows, totals)
@@ -65,7 +66,7 @@ class MixtureObjective:
                 total += 0 if scores else self._total(rows, _expected(shares, logs))
             if not math.isfinite(total) or (rows.stop == self.design.rows and total < floor):
                 return None
-            jets = [self._in_design(k, rows, _where_shared(jet, shares[k]), etas) for k, jet in enumerate(jets)]
+            jets = [self._in_design(k, rows, _where_shared(jet, shares[k]), priors) for k, jet in enumerate(jets)]
             combined, known = _averaged(jets, shares, less_covariance=memberships is None)
             weights = self._unit_weights(rows)
             if weights is not None:
@@ -93,10 +94,10 @@ class MixtureObjective:
     def _total(self, rows: slice, terms: Floats) -> float:
         return float(terms.sum() if (weights := self._unit_weights(rows)) is None else terms @ weights)
 
-    def _logs(self, rows: slice, terms: Sequence[Floats], etas: Sequence[Number]) -> Floats:
+    def _logs(self, rows: slice, terms: Sequence[Floats], priors: Sequence[Number]) -> Floats:
         """Each row's part of log(weight × density), by component."""
         parts, logs = self.parts, np.empty((len(terms), rows.stop - rows.start))
-        for k, log_weight in enumerate(log_weights([etas[v] for v in parts.odds])):
+        for k, log_weight in enumerate(priors):
             logs[k] = terms[k] + (log_weight if parts.groups is None else log_weight * parts.share_of_group[rows])
             if (impossible := parts.components[k].impossible) is not None:
                 logs[k, impossible[rows]] = -np.inf
@@ -105,9 +106,8 @@ class MixtureObjective:
     def _all_logs(self, theta: Floats) -> Floats:
         logs, components = np.empty((self.parts.count, self.design.rows)), range(self.parts.count)
         for rows, etas in self.design.predictions(theta):
-            logs[:, rows] = self._logs(
-                rows, [self._term(k, rows, self.parts.etas_of(k, etas)) for k in components], etas
-            )
+            terms = [self._term(k, rows, self.parts.etas_of(k, etas)) for k in components]
+            logs[:, rows] = self._logs(rows, terms, log_weights(etas[self.parts.odds.start :]))
         return logs
 
     def _posterior(self, logs: Floats) -> tuple[float, Floats]:
@@ -117,13 +117,13 @@ class MixtureObjective:
         totals, shares = _normalised(np.array([np.bincount(groups, own) for own in logs]))
         return float(totals.sum()), shares[:, groups]
 
-    def _in_design(self, k: int, rows: slice, jet: Jet, etas: Sequence[Number]) -> Jet:
+    def _in_design(self, k: int, rows: slice, jet: Jet, priors: Sequence[Number]) -> Jet:
         """The derivatives of log(weight × density), with respect to the design's predictors."""
         parts, sources = self.parts, self.parts.sources[k]
         first = {v: partial for j, partial in jet.first.items() for v in sources[j]}
         second = {(u, v): own for (i, j), own in jet.second.items() for u in sources[i] for v in sources[j] if u <= v}
         share = 1.0 if parts.groups is None else parts.share_of_group[rows]
-        weights = [np.exp(own) for own in log_weights([etas[v] for v in parts.odds])]
+        weights = [np.exp(own) for own in priors]
         for m, u in enumerate(parts.odds, 1):
             first[u] = ((m == k) - weights[m]) * share
             for n, v in enumerate(parts.odds[m - 1 :], m):
