@@ -10,6 +10,7 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from app.schemas.diagnostics import StagingResult
+from lssfit.bone.reference import StoredReference
 from lssfit.diagnostics.by_row import by_row
 from lssfit.diagnostics.covariance import covariance
 from lssfit.diagnostics.effects import effects
@@ -18,7 +19,9 @@ from lssfit.diagnostics.stages import CrossSpec, cross_table
 from lssfit.limits import Limits
 from lssfit.model.fitted import reunited
 from lssfit.model.stored import StoredModel
+from lssfit.plots.bone_charts import reference_chart
 from lssfit.plots.catalogue import chart
+from lssfit.plots.chart import Chart
 from lssfit.plots.mixture_charts import posterior
 from lssfit.plots.report import report
 from lssfit.plots.subject import Choices, Subject
@@ -63,7 +66,14 @@ def fitted_view(kind: TableFormat, cursor: int, limit: int | None, viewed: Viewe
 
 
 def plot_view(name: str, choices: Choices, kind: PlotFormat, viewed: Viewed) -> bytes:
-    drawn = chart(name, viewed.subject(), choices)
+    return _encoded(chart(name, viewed.subject(), choices), kind)
+
+
+def reference_view(name: str, by: str | None, kind: PlotFormat, model: StoredReference) -> bytes:
+    return _encoded(reference_chart(name, model, by), kind)
+
+
+def _encoded(drawn: Chart, kind: PlotFormat) -> bytes:
     return drawn.model_dump_json().encode() if kind == "json" else drawn.image(kind)
 
 

@@ -7,7 +7,18 @@ from lssfit.errors import DataError, FitError, LssfitError, SpecError
 from lssfit.version import VERSION
 
 if TYPE_CHECKING:
-    from lssfit.api import Model, compare, distribution, fit, search_components, search_families, simulate
+    from lssfit.api import (
+        Model,
+        Reference,
+        centile_charts,
+        compare,
+        distribution,
+        fit,
+        peak_bmd,
+        search_components,
+        search_families,
+        simulate,
+    )
 
 __version__ = VERSION
 
@@ -16,11 +27,14 @@ __all__ = [
     "FitError",
     "LssfitError",
     "Model",
+    "Reference",
     "SpecError",
     "__version__",
+    "centile_charts",
     "compare",
     "distribution",
     "fit",
+    "peak_bmd",
     "search_components",
     "search_families",
     "simulate",

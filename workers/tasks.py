@@ -7,7 +7,7 @@ from typing import Any
 from app.analyses import ANALYSES
 from app.analyses.registry import JobInputs
 from app.logs import describe_fault
-from app.schemas.models import FitResult
+from app.schemas.models import ModelResult
 from app.schemas.problems import INTERNAL, Problem, engine_problem, problem
 from lssfit.errors import LssfitError
 from lssfit.progress import Report
@@ -28,7 +28,7 @@ class Task:
 @dataclass(frozen=True)
 class Success:
     result: dict[str, Any]
-    models: list[tuple[FitResult, str]]
+    models: list[tuple[ModelResult, str]]
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ from pydantic import BaseModel
 
 from app.schemas.datasets import Dataset
 from app.schemas.jobs import AnalysisRequest, JobRequest
-from app.schemas.models import FitResult
+from app.schemas.models import FitResult, ModelResult, PeakResult
+from lssfit.bone.reference import StoredReference
 from lssfit.limits import Limits
 from lssfit.model.stored import StoredModel
 from lssfit.progress import Report, unreported
@@ -49,12 +50,18 @@ class JobInputs:
     limits: Limits
     cores: int = 1
     report: Report = unreported
-    models: list[tuple[FitResult, str]] = field(default_factory=list)
+    models: list[tuple[ModelResult, str]] = field(default_factory=list)
 
     def keep(self, model: StoredModel) -> FitResult:
         """Has a model stored, in the same transaction as the job's result."""
         model = model.model_copy(update={"data_hash": self.data_hash})
         result = FitResult.of(model, self.dataset_id)
+        self.models.append((result, model.model_dump_json()))
+        return result
+
+    def keep_reference(self, model: StoredReference) -> PeakResult:
+        model = model.model_copy(update={"data_hash": self.data_hash})
+        result = PeakResult.of(model, self.dataset_id)
         self.models.append((result, model.model_dump_json()))
         return result
 

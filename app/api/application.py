@@ -18,6 +18,7 @@ from app.api import (
     operations,
     plots,
     predictions,
+    reference_values,
     stagings,
     tenancy,
 )
@@ -82,6 +83,7 @@ def create_application(
     if waiters:
         scorers = Scorers(store)
         predictions.add_routes(app.router, settings, scorers)
+        reference_values.add_routes(app.router, settings, scorers)
         analyses.add_routes(app.router, store, settings, waiters, dispatcher)
         jobs.add_routes(app.router, store, waiters)
         datasets.add_routes(app.router, store, settings)

@@ -8,18 +8,22 @@ from app.api.conventions import AUDITED_AS, Cursor, Limit, problems
 from app.api.idempotency import Creation, IdempotencyKey, creation_headers
 from app.api.scorers import Scorers
 from app.api.uploads import upload_route, uploaded
-from app.schemas.models import FitResult, ModelEntry
+from app.schemas.models import FitResult, ModelEntry, ModelResult, PeakResult
 from app.schemas.pages import Page
 from app.settings import Settings
 from app.store import Store
 from app.store.admissions import Once
-from lssfit.model.portable import read_model
 from lssfit.model.stored import StoredModel
+from lssfit.portable import Stored, read_model
 from lssfit.tables.delimited import decode
 from lssfit.tables.records import check_json_size
 
 MISSING = {404: "There is no such model."}
-_CONTENT = {"application/json": {"schema": {"$ref": "#/components/schemas/StoredModel"}}}
+_CONTENT = {
+    "application/json": {
+        "schema": {"anyOf": [{"$ref": f"#/components/schemas/Stored{kind}"} for kind in ("Model", "Reference")]}
+    }
+}
 
 
 def add_routes(router: APIRouter, store: Store, settings: Settings, scorers: Scorers) -> None:
@@ -31,14 +35,15 @@ def add_routes(router: APIRouter, store: Store, settings: Settings, scorers: Sco
     @router.post("/v1/models", tags=["models"], **upload_route(_CONTENT, "JSON", settings))
     async def import_model(
         request: Request, response: Response, caller: CurrentCaller, key: IdempotencyKey = None
-    ) -> FitResult:
+    ) -> ModelResult:
         """Store an exported model under a new id. Send it as the body, or as the multipart field `file`."""
         file = await uploaded(request, ["application/json"])
 
-        def make(once: Once | None) -> FitResult:
+        def make(once: Once | None) -> ModelResult:
             check_json_size(file.content, settings)
             model = read_model(decode(file.content), settings)
-            return store.models.add(caller, once, FitResult.of(model, None), model.model_dump_json())
+            result = FitResult.of(model, None) if isinstance(model, StoredModel) else PeakResult.of(model, None)
+            return store.models.add(caller, once, result, model.model_dump_json())
 
         creation = Creation(store.admissions, caller, key, "models", lambda: file.content)
         async with request.app.state.turns.take(caller, heavy=file.heavy):
@@ -47,19 +52,19 @@ def add_routes(router: APIRouter, store: Store, settings: Settings, scorers: Sco
         return result
 
     @router.get("/v1/models/{model_id}", tags=["models"], responses=problems(MISSING))
-    def get_model(model_id: str, caller: CurrentCaller) -> FitResult:
-        """The result of the fit that made a model."""
+    def get_model(model_id: str, caller: CurrentCaller) -> ModelResult:
+        """The result of the analysis that made a model."""
         return store.models.result(caller, model_id)
 
     @router.get(
         "/v1/models/{model_id}/export",
         tags=["models"],
-        response_model=StoredModel,
+        response_model=Stored,
         responses=problems(MISSING),
         openapi_extra={AUDITED_AS: "exported"},
     )
     def export_model(model_id: str, caller: CurrentCaller) -> Response:
-        """The model as one file, for another service or for `lssfit.Model.from_json`."""
+        """The model as one file, for another service or for `from_json` in Python."""
         document = store.models.document(caller, model_id)
         headers = {"Content-Disposition": f'attachment; filename="model-{model_id}.json"'}
         return Response(document, headers=headers, media_type="application/json")

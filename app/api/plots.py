@@ -15,8 +15,9 @@ from app.api.viewing import ROWS_GONE, Rows, Viewing, negotiated, other_formats
 from app.schemas.diagnostics import PlotEntry
 from app.schemas.problems import RefusalError
 from lssfit.errors import SpecError
-from lssfit.plots.catalogue import find_plot, plots_of
-from lssfit.plots.chart import Chart
+from lssfit.plots.bone_charts import plots_of_reference
+from lssfit.plots.catalogue import plots_of
+from lssfit.plots.chart import Chart, check_plot
 from lssfit.plots.subject import Choices
 
 
@@ -26,12 +27,15 @@ def add_routes(router: APIRouter, viewing: Viewing) -> None:
     @get("/v1/models/{model_id}/plots", responses=problems(MISSING))
     async def list_plots(model_id: str, caller: CurrentCaller) -> list[PlotEntry]:
         """The plots that can be drawn of a model. Some need its dataset."""
-        plots, has_rows = plots_of(await viewing.model(caller, model_id)), await viewing.has_rows(caller, model_id)
+        if reference := await viewing.reference(caller, model_id):
+            plots = plots_of_reference(reference)
+        else:
+            model, has_rows = await viewing.model(caller, model_id), await viewing.has_rows(caller, model_id)
+            plots = {name: own.description for name, own in plots_of(model).items() if has_rows or not own.needs_rows}
         viewing.viewers.prepare()
         return [
-            PlotEntry(name=name, url=f"/v1/models/{model_id}/plots/{name}", description=plot.description)
-            for name, plot in plots.items()
-            if has_rows or not plot.needs_rows
+            PlotEntry(name=name, url=f"/v1/models/{model_id}/plots/{name}", description=text)
+            for name, text in plots.items()
         ]
 
     @get(
@@ -46,17 +50,23 @@ def add_routes(router: APIRouter, viewing: Viewing) -> None:
         request: Request,
         caller: CurrentCaller,
         format: Annotated[views.PlotFormat | None, Query(description="In place of the `Accept` header.")] = None,
-        by: Annotated[str | None, Query(description="A column to split by or to draw along; or one term.")] = None,
+        by: Annotated[
+            str | None, Query(description="A column to split by or to draw along; or one term or group.")
+        ] = None,
         ranges: RangeCount = None,
         centiles: Annotated[list[float] | None, Query(description="Percentages, such as 3 and 97.")] = None,
     ) -> Response:
         """A plot as SVG, as PNG, or as its numbers in JSON."""
-        model = await viewing.model(caller, model_id)
+        reference = await viewing.reference(caller, model_id)
+        plots = {} if reference else plots_of(await viewing.model(caller, model_id))
         try:
-            found = find_plot(model, plot)
+            check_plot(plot, plots_of_reference(reference) if reference else plots)
         except SpecError as unknown:
             raise RefusalError(404, unknown.code, unknown.detail) from None
         kind: views.PlotFormat = format or negotiated(request.headers.get("accept"), get_args(views.PlotFormat))
+        if reference:
+            return await viewing.run(caller, lambda: partial(views.reference_view, plot, by, kind, reference), kind)
+        found = plots[plot]
         needed = found.needs_rows or (by is not None and found.splits_rows)
         rows: Rows = "needed" if needed else "used" if found.uses_rows else "unused"
         view = partial(views.plot_view, plot, Choices(by, ranges, tuple(centiles or ())), kind)

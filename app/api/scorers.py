@@ -5,13 +5,17 @@ import math
 import threading
 import time
 from dataclasses import dataclass
+from typing import cast
 
 from starlette.concurrency import run_in_threadpool
 
 from app.schemas.callers import Caller
 from app.store import Store
+from lssfit.bone.reference import StoredReference
+from lssfit.bone.t_scores import TScorer
 from lssfit.model.predict import Scorer
 from lssfit.model.stored import StoredModel
+from lssfit.portable import of_kind, parsed
 
 _MOST_MODELS = 128
 _MOST_CHARACTERS = 2**28
@@ -20,7 +24,7 @@ _SHARED_FRESH_SECONDS = 0.25
 
 @dataclass(frozen=True)
 class _Entry:
-    scorer: Scorer
+    scorer: Scorer | TScorer
     characters: int
     seen_at: float
 
@@ -36,6 +40,14 @@ class Scorers:
         self._deletions = 0
 
     async def get(self, caller: Caller, model_id: str) -> Scorer:
+        of_kind((scorer := await self.either(caller, model_id)).model, StoredModel)
+        return cast(Scorer, scorer)
+
+    async def of_densities(self, caller: Caller, model_id: str) -> TScorer:
+        of_kind((scorer := await self.either(caller, model_id)).model, StoredReference)
+        return cast(TScorer, scorer)
+
+    async def either(self, caller: Caller, model_id: str) -> Scorer | TScorer:
         entry = self._entries.get((caller.tenant, model_id))
         if entry and time.monotonic() - entry.seen_at < self._fresh_seconds:
             return entry.scorer
@@ -51,14 +63,15 @@ class Scorers:
         if self._shared:
             await asyncio.sleep(self._fresh_seconds)
 
-    def _load(self, caller: Caller, model_id: str, stale: _Entry | None) -> Scorer:
+    def _load(self, caller: Caller, model_id: str, stale: _Entry | None) -> Scorer | TScorer:
         key, began, deletions = (caller.tenant, model_id), time.monotonic(), self._deletions
         if stale:
             self._models.require(caller, model_id)
             entry = _Entry(stale.scorer, stale.characters, began)
         else:
             document = self._models.document(caller, model_id)
-            entry = _Entry(Scorer(StoredModel.model_validate_json(document)), len(document), began)
+            model = parsed(document)
+            entry = _Entry(Scorer(model) if isinstance(model, StoredModel) else TScorer(model), len(document), began)
         with self._lock:
             if deletions == self._deletions:  # Otherwise this could bring back a model that has just gone.
                 self._entries[key] = entry

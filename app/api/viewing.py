@@ -16,6 +16,7 @@ from app.schemas.problems import RefusalError
 from app.settings import Settings
 from app.store import Store
 from app.views import Viewed
+from lssfit.bone.reference import StoredReference
 from lssfit.errors import SpecError, quoted, suggestion
 from lssfit.model.stored import StoredModel
 
@@ -58,6 +59,11 @@ class Viewing:
     async def model(self, caller: Caller, model_id: str) -> StoredModel:
         return (await self._scorers.get(caller, model_id)).model
 
+    async def reference(self, caller: Caller, model_id: str) -> StoredReference | None:
+        """None for a fitted model."""
+        model = (await self._scorers.either(caller, model_id)).model
+        return model if isinstance(model, StoredReference) else None
+
     async def has_rows(self, caller: Caller, model_id: str) -> bool:
         return await run_in_threadpool(self._dataset, caller, model_id, "used") is not None
 
@@ -73,11 +79,13 @@ class Viewing:
         """`by` is a further column that the view reads."""
         model = await self.model(caller, model_id)
 
-        def work() -> bytes:
-            return self.viewers.run(partial(view, self._viewed(caller, model_id, model, rows, by)))
+        return await self.run(caller, lambda: partial(view, self._viewed(caller, model_id, model, rows, by)), kind)
 
+    async def run(self, caller: Caller, prepare: Callable[[], Callable[[], bytes]], kind: str) -> Response:
+        """`prepare` runs in a thread once it is the caller's turn, and returns the work for the other process."""
         async with self._turns.take(caller), self._room:
-            return Response(await run_in_threadpool(work), headers=_HEADERS, media_type=MEDIA_TYPES[kind])
+            body = await run_in_threadpool(lambda: self.viewers.run(prepare()))
+        return Response(body, headers=_HEADERS, media_type=MEDIA_TYPES[kind])
 
     def _viewed(self, caller: Caller, model_id: str, model: StoredModel, rows: Rows, by: str | None) -> Viewed:
         if rows == "unused" or (dataset := self._dataset(caller, model_id, rows)) is None:

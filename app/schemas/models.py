@@ -2,7 +2,9 @@
 
 import uuid
 from datetime import datetime
+from typing import Any, Literal
 
+from lssfit.bone.reference import Classes, Gumbel, Peak, PeakSummary, StoredReference
 from lssfit.errors import Plain
 from lssfit.model.spec import ModelSpec
 from lssfit.model.stored import StoredModel
@@ -37,11 +39,40 @@ class FitResult(Summary):
         )
 
 
+class PeakResult(PeakSummary):
+    kind: Literal["peak-bmd"] = "peak-bmd"
+    model_id: str
+    gumbel: Gumbel | None
+    """This, `reference` and `classes` are those of the one group. With several they are null: see `groups`."""
+
+    reference: Peak | None
+    classes: Classes | None
+    dataset_id: str | None
+    data_hash: str | None
+    engine_version: str
+
+    @classmethod
+    def of(cls, model: StoredReference, dataset_id: str | None) -> "PeakResult":
+        """Gives the reference a new id."""
+        fields: dict[str, Any] = model.model_dump(exclude={"format"}) | {
+            "model_id": uuid.uuid4().hex,
+            "dataset_id": dataset_id,
+        }
+        only = fields["groups"][0] if len(model.groups) == 1 else {}
+        return cls.model_validate(fields | {name: only.get(name) for name in ("gumbel", "reference", "classes")})
+
+
+ModelResult = FitResult | PeakResult
+
+
 class ModelEntry(Plain):
     model_id: str
-    family: str
-    formulas: dict[str, str]
+    kind: Literal["fit", "peak-bmd"]
+    family: str | None
+    """This, `formulas` and `aic` are null for a peak-BMD reference."""
+
+    formulas: dict[str, str] | None
     n: int
-    aic: float
+    aic: float | None
     dataset_id: str | None
     created_at: datetime

@@ -14,7 +14,25 @@ from lssfit.model.staging import Staging
 MOST_POINTS = 100
 
 
-class PredictionRequest(Plain):
+class RowsRequest(Plain):
+    model_config = ConfigDict(strict=True)
+
+    rows: list[dict[str, Any]] = Field(fail_fast=True)
+    """Columns that the model does not use are ignored."""
+
+    @field_validator("rows", mode="before")
+    @classmethod
+    def _few_enough_rows(cls, rows: object, info: ValidationInfo) -> object:
+        """The context is the service's settings."""
+        if info.context and isinstance(rows, list) and len(rows) > (most := info.context.max_prediction_rows):
+            detail = f"The request has {len(rows):,} rows; the limit is {most:,}. Send them in several requests."
+            raise RefusalError(422, "too_many_rows", detail)
+        return rows
+
+
+class PredictionRequest(RowsRequest):
+    """Each row has its covariates, and its response if that is known."""
+
     model_config = ConfigDict(
         strict=True,
         json_schema_extra={
@@ -23,9 +41,6 @@ class PredictionRequest(Plain):
             ]
         },
     )
-
-    rows: list[dict[str, Any]] = Field(fail_fast=True)
-    """Each row's covariates, and its response if it is known. Other columns are ignored."""
 
     quantiles: list[Annotated[float, Field(gt=0, lt=1)]] = Field(default_factory=list, max_length=MOST_POINTS)
     cdf_at: list[float] = Field(default_factory=list, max_length=MOST_POINTS)
@@ -39,15 +54,6 @@ class PredictionRequest(Plain):
 
     staging: Staging | None = None
     """For a mixture: cut-offs and labels, to give each row a `stage`."""
-
-    # The context of these two is the service's settings.
-    @field_validator("rows", mode="before")
-    @classmethod
-    def _few_enough_rows(cls, rows: object, info: ValidationInfo) -> object:
-        if info.context and isinstance(rows, list) and len(rows) > (most := info.context.max_prediction_rows):
-            detail = f"The request has {len(rows):,} rows; the limit is {most:,}. Send them in several requests."
-            raise RefusalError(422, "too_many_rows", detail)
-        return rows
 
     @model_validator(mode="after")
     def _few_enough_values(self, info: ValidationInfo) -> Self:

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Column, Connection, Row, insert, select
 
 from app.schemas.callers import Caller
-from app.schemas.models import FitResult, ModelEntry
+from app.schemas.models import FitResult, ModelEntry, ModelResult, PeakResult
 from app.schemas.pages import Page
 from app.schemas.problems import not_found
 from app.store.admissions import Admissions, Once
@@ -15,6 +15,7 @@ from app.store.database import NOW, Database, json_size
 from app.store.ledger import erase
 from app.store.tables import model_documents, models
 from lssfit.model.stored import StoredModel
+from lssfit.portable import of_kind, parsed
 
 _INSERT, _INSERT_DOCUMENT = insert(models).values(created_at=NOW).inline(), insert(model_documents)
 
@@ -23,7 +24,7 @@ class Models:
     def __init__(self, database: Database, admissions: Admissions) -> None:
         self._database, self._admissions = database, admissions
 
-    def add(self, caller: Caller, once: Once | None, result: FitResult, document: str) -> FitResult:
+    def add(self, caller: Caller, once: Once | None, result: ModelResult, document: str) -> ModelResult:
         with self._database.writing() as connection:
             size = insert_model(connection, caller.tenant, result, document)
             self._admissions.admit(connection, caller, once, "model", result.model_id, size)
@@ -32,15 +33,16 @@ class Models:
     def require(self, caller: Caller, model_id: str) -> None:
         self._one(caller, model_id, models.c.id)
 
-    def result(self, caller: Caller, model_id: str) -> FitResult:
-        return FitResult.model_validate(self._one(caller, model_id, models.c.result))
+    def result(self, caller: Caller, model_id: str) -> ModelResult:
+        result = self._one(caller, model_id, models.c.result)
+        return (PeakResult if "kind" in result else FitResult).model_validate(result)
 
     def document(self, caller: Caller, model_id: str) -> str:
-        """A `StoredModel` as JSON."""
+        """As it is exported."""
         return self._one(caller, model_id, model_documents.c.document)
 
     def opened(self, caller: Caller, model_ids: list[str]) -> dict[str, StoredModel]:
-        return {own: StoredModel.model_validate_json(self.document(caller, own)) for own in model_ids}
+        return {own: of_kind(parsed(self.document(caller, own)), StoredModel) for own in model_ids}
 
     def page(self, caller: Caller, limit: int, cursor: int | None) -> Page[ModelEntry]:
         return self._database.page(select(models).filter_by(tenant=caller.tenant), limit, cursor, _as_entry)
@@ -61,7 +63,7 @@ class Models:
         return value
 
 
-def insert_model(connection: Connection, tenant: str, result: FitResult, document: str) -> int:
+def insert_model(connection: Connection, tenant: str, result: ModelResult, document: str) -> int:
     """Returns its size, which has still to be charged."""
     summary = result.model_dump()
     size = len(document) + json_size(summary)
@@ -71,6 +73,8 @@ def insert_model(connection: Connection, tenant: str, result: FitResult, documen
 
 
 def _as_entry(row: Row[Any]) -> ModelEntry:
-    shared = {name: row.result[name] for name in ("model_id", "family", "n", "aic", "dataset_id")}
+    shared = {name: row.result.get(name) for name in ("model_id", "family", "n", "aic", "dataset_id")}
     created_at = datetime.fromtimestamp(row.created_at, UTC)
-    return ModelEntry(**shared, formulas=row.result["spec"]["formulas"], created_at=created_at)
+    return ModelEntry(
+        **shared, kind=row.result.get("kind", "fit"), formulas=row.result["spec"].get("formulas"), created_at=created_at
+    )

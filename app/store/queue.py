@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Row, Select, Update, bindparam, func, sele
 from app.schemas.callers import Caller
 from app.schemas.datasets import Dataset
 from app.schemas.jobs import ACTIVE, LANES, Lane
-from app.schemas.models import FitResult
+from app.schemas.models import ModelResult
 from app.schemas.problems import Problem, problem
 from app.store.audit import record
 from app.store.database import NOW, Database, Lock, json_size
@@ -126,13 +126,13 @@ class Queue:
             values = {**attempt.key, **self._lease, "progress": progress, "lane": lane}
             return connection.execute(_RENEW, values).rowcount > 0
 
-    def succeed(self, attempt: Attempt, result: dict[str, Any], models: Sequence[tuple[FitResult, str]]) -> bool:
+    def succeed(self, attempt: Attempt, result: dict[str, Any], models: Sequence[tuple[ModelResult, str]]) -> bool:
         return self._end(attempt, {"status": "succeeded", "progress": 1, "result": result}, models)
 
     def fail(self, attempt: Attempt, error: Problem) -> bool:
         return self._end(attempt, {"status": "failed", "error": error.model_dump()}, ())
 
-    def _end(self, attempt: Attempt, values: dict[str, Any], models: Sequence[tuple[FitResult, str]]) -> bool:
+    def _end(self, attempt: Attempt, values: dict[str, Any], models: Sequence[tuple[ModelResult, str]]) -> bool:
         caller, added = attempt.caller, json_size(values)
         with self._database.writing() as connection:
             if not connection.execute(_END, {**attempt.key, **values, "added": added}).rowcount:

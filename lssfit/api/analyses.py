@@ -28,6 +28,7 @@ class Options(TypedDict, total=False):
     links: Mapping[str, str] | None
     fixed: Mapping[str, float] | None
     weights: str | None
+    where: Mapping[str, str] | None
     trials: str | None
     censoring: dict[str, str] | None
     truncation: dict[str, float] | None

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from lssfit.errors import SpecError
-from lssfit.tables.frames import frame_names, from_frame
-from lssfit.tables.records import Records, from_records
+from lssfit.tables.frames import frame_names, frame_to_score, from_frame
+from lssfit.tables.records import Records, from_records, rows_to_score
 from lssfit.tables.table import ColumnType, Table
 
 if TYPE_CHECKING:
@@ -37,3 +37,10 @@ def read_table(data: Data, used: Callable[[Types], list[str]]) -> tuple[Table, T
     types: Types = dict.fromkeys(frame_names(data), "numeric")
     table = from_frame(data, used(types))
     return table, types | table.types
+
+
+def read_rows(rows: Data, columns: list[str]) -> tuple[Table, Any]:
+    """Rows to score, and any index that they have."""
+    if isinstance(rows, Sequence):
+        return rows_to_score(rows, columns), None
+    return frame_to_score(rows, columns), rows.index

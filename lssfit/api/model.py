@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from lssfit.api.inputs import Data, read_table, validated
+from lssfit.api.inputs import Data, read_rows, read_table, validated
 from lssfit.diagnostics.by_row import by_row
 from lssfit.diagnostics.covariance import covariance
 from lssfit.diagnostics.effects import Effects, effects
 from lssfit.diagnostics.findings import Diagnostics, diagnostics, diagnostics_by
 from lssfit.diagnostics.stages import CrossSpec, CrossTable, cross_table
+from lssfit.model.centile_table import TableSpec, centile_table
 from lssfit.model.fitted import Fitted, reunited
-from lssfit.model.portable import read_model
 from lssfit.model.predict import Scorer
 from lssfit.model.predictions import Asked
 from lssfit.model.staging import Staging
@@ -22,9 +22,8 @@ from lssfit.plots.catalogue import chart, plots_of
 from lssfit.plots.chart import Chart
 from lssfit.plots.mixture_charts import posterior
 from lssfit.plots.subject import Choices, Subject
+from lssfit.portable import read_file
 from lssfit.tables.delimited import decode
-from lssfit.tables.frames import frame_to_score
-from lssfit.tables.records import rows_to_score
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -52,14 +51,18 @@ class Model:
         staging: Mapping[str, Any] | None = None,
     ) -> pd.DataFrame:
         """A row of answers for each row. One that cannot be scored has NaNs, and the reason under `error`."""
-        if isinstance(rows, Sequence):
-            table, index = rows_to_score(rows, self._scorer.columns), None
-        else:
-            table, index = frame_to_score(rows, self._scorer.columns), rows.index
+        table, index = read_rows(rows, self._scorer.columns)
         asked = Asked(
             quantiles, cdf_at, extrapolate, confidence, None if staging is None else validated(Staging, **staging)
         )
         return self._scorer.score(table, asked).to_frame(index)
+
+    def centiles(self, **options: Any) -> pd.DataFrame:
+        """A table along one covariate. The options are those of `POST /v1/models/{id}/centiles`."""
+        import pandas as pd  # noqa: PLC0415
+
+        table = centile_table(self._scorer, validated(TableSpec, **options))
+        return pd.DataFrame(table.rows, columns=table.columns, dtype=float)
 
     def diagnostics(self, data: Data | None = None, *, by: str | None = None, ranges: int | None = None) -> Diagnostics:
         """With `data` and `by`, the Q-statistics are of that column."""
@@ -129,7 +132,7 @@ class Model:
     @classmethod
     def from_json(cls, text: str | bytes) -> Model:
         """Opens what `to_json` wrote, or what the service exported."""
-        return cls(read_model(text if isinstance(text, str) else decode(text)))
+        return cls(read_file(text if isinstance(text, str) else decode(text), StoredModel))
 
     def __repr__(self) -> str:
         return str(self.summary)

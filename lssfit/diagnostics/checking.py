@@ -1,7 +1,7 @@
 """Takes from the rows all that a model must keep to be judged after they have gone."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -76,10 +76,14 @@ def _independent(fitted: Fitted, residuals: Residuals) -> float:
 
 def _from_order(residuals: Residuals) -> dict[str, Any]:
     worm = Worm(np.sort(residuals.values))
-    below = worm.observed.searchsorted(special.ndtri(np.divide(CENTILES, 100)), side="right")
-    shares = (100 * below / worm.observed.size).tolist()
-    coverage = [Coverage(centile=own, below=share) for own, share in zip(CENTILES, shares, strict=True)]
-    return {"filliben": worm.filliben, "outside": worm.outside, "stretches": worm.stretches, "coverage": coverage}
+    covered = coverage(worm.observed, CENTILES)
+    return {"filliben": worm.filliben, "outside": worm.outside, "stretches": worm.stretches, "coverage": covered}
+
+
+def coverage(in_order: Floats, centiles: Sequence[float]) -> list[Coverage]:
+    """From the sorted residuals."""
+    shares = 100 * in_order.searchsorted(special.ndtri(np.divide(centiles, 100)), side="right") / in_order.size
+    return [Coverage(centile=own, below=share) for own, share in zip(centiles, shares.tolist(), strict=True)]
 
 
 def ranges_by(fitted: Fitted, residuals: Residuals, column: str, ranges: int | None = None) -> Ranges:

@@ -8,7 +8,6 @@ import numpy as np
 from lssfit.errors import DataError, quoted
 from lssfit.formula.codings import Levels
 from lssfit.formula.rows import Rows
-from lssfit.formula.syntax import Name
 from lssfit.numerics.arrays import OUT_CODES, VECTOR, Codes, Floats, Indices, kernel
 from lssfit.tables.table import Numeric, number_label
 
@@ -26,8 +25,7 @@ class Split:
 
 
 def by_levels(rows: Rows, column: str) -> Split:
-    text = Name(column).text
-    present = Levels(label=column, expression=text, levels=Levels.present(rows, text))
+    present = Levels.of(rows, column)
     return Split(column, present.codes(rows), present.levels)
 
 

@@ -19,7 +19,7 @@ class CrossSpec(Staging):
     @model_validator(mode="after")
     def _one_source(self) -> Self:
         if (self.column is None) == (self.measurement is None):
-            raise ValueError("give either `measurement` or `column`, and not both")
+            raise ValueError("give one of `measurement` and `column`")
         return self
 
 

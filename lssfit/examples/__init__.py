@@ -2,7 +2,8 @@
 
 growth.csv has 2,000 children, drawn from a BCT distribution whose median dips in early childhood and whose spread and
 skewness grow with age. liver.csv has ten log-normal readings of shear-wave speed for each of 80 patients, of whom about
-30% are in a hidden class whose speeds are half as high again.
+30% are in a hidden class whose speeds are half as high again. bone.csv has the densities of 1,200 adults,
+which peak at 30 years, at 0.98 g/cm² in women and 1.09 in men, with an sd of 0.11.
 """
 
 from __future__ import annotations
@@ -25,6 +26,11 @@ if TYPE_CHECKING:
 def growth() -> pd.DataFrame:
     """Columns `age` (years), `sex` and `bmi`."""
     return _table("growth.csv")
+
+
+def bone() -> pd.DataFrame:
+    """Columns `age` (years), `sex` and `bmd` (g/cm²)."""
+    return _table("bone.csv")
 
 
 def liver() -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """From a problem to its maximum: several starts, and searching again where flexible terms have overfitted."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -56,8 +56,10 @@ def nearly_maximise(problem: OneFamily, tolerance: float) -> Floats:
     return max(reached, key=lambda local: local.value).theta if reached else maximise(problem).theta
 
 
-def highest(maxima: list[Maximum], mean_weight: float) -> int:
-    merits = [own.survey.log_likelihood - sum(df for df, _ in own.smooths.values()) for own in maxima]
+def highest(maxima: list[Maximum], mean_weight: float, handicaps: Sequence[float] = (0,)) -> int:
+    merits = np.subtract(
+        [own.survey.log_likelihood - sum(df for df, _ in own.smooths.values()) for own in maxima], handicaps
+    )
     enough = max(merits) - _SAME_HEIGHT * mean_weight  # Rounding must not choose between twin maxima.
     return next(position for position, merit in enumerate(merits) if merit >= enough)
 

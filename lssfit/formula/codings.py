@@ -12,7 +12,7 @@ from pydantic import Field
 from lssfit.errors import DataError, Plain, listed, quoted
 from lssfit.formula.parser import parse_expression
 from lssfit.formula.rows import Rows
-from lssfit.formula.syntax import column_names, label
+from lssfit.formula.syntax import Name, column_names, label
 from lssfit.formula.variables import Variable
 from lssfit.numerics.arrays import Codes, Floats
 from lssfit.tables.cells import PLAIN_NUMBER
@@ -45,6 +45,10 @@ class Levels(Learnt):
         column = rows.labels(expression)
         used = [column.levels[code] for code in np.bincount(column.codes + 1)[1:].nonzero()[0].tolist()]
         return used if column.ordered else sorted(used, key=lambda level: (level.casefold(), level))
+
+    @staticmethod
+    def of(rows: Rows, column: str) -> Levels:
+        return Levels(label=column, expression=(text := Name(column).text), levels=Levels.present(rows, text))
 
     def codes(self, rows: Rows) -> Codes:
         """Each row's position among the levels; −1 if it is missing or unknown."""

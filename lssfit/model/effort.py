@@ -15,5 +15,5 @@ def likely_seconds(plan: Plan, rows: int) -> float:
     if plan.spec.censoring or plan.spec.truncation or plan.spec.resolution:
         units *= _FOR_INTERVALS
     if plan.mixture:
-        units *= len(plan.mixture.responses) * plan.mixture.starts(max(rows, 1))
+        units *= len(plan.mixture.responses) ** 2 / 2 * plan.mixture.starts(max(rows, 1))
     return _SECONDS_PER_UNIT * units * plan.family.searches * (rows + _ROWS_OF_OVERHEAD)

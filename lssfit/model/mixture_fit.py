@@ -26,7 +26,10 @@ def fit_mixture(plan: Plan, sample: Sample, columns: dict[str, Columns], report:
     for name, varying in mixture.varying.items():
         columns[name], terms[name] = _divided(columns[name], varying, rows)
     if not any(own.own for own in terms.values()):
-        raise SpecError("invalid_term", 'Nothing differs between the components. Set `varying`, as in {"mu": "~ 1"}.')
+        raise SpecError(
+            "invalid_term",
+            "Nothing differs between the components. `varying` must name a term, or an intercept, that a formula has.",
+        )
     groups = None if mixture.group is None else group_codes(rows, mixture.group)
     if groups is not None:
         check_constant_within(rows, groups, str(mixture.group), columns[WEIGHT].layout)

@@ -19,9 +19,8 @@ class MixturePlan:
     asked_starts: int | None
 
     def starts(self, rows: int) -> int:
-        """Few rows and many components make more local maxima, and few rows make starts cheap."""
-        usual = min(max(10_000 // rows, 10), 30)
-        return self.asked_starts or usual + usual // 2 * (len(self.responses) > 2)
+        """Few rows make more local maxima, and make starts cheap."""
+        return self.asked_starts or min(max(10_000 // rows, 10), 30)
 
 
 def widest(responses: list[Response]) -> Response:
@@ -32,7 +31,11 @@ def widest(responses: list[Response]) -> Response:
         inner = own.law.support
         if isinstance(own.family.law, Multinomial):
             raise SpecError("unsupported", f"A mixture of {own.family.name} is only another {own.family.name}.")
-        kinds = [(law.support.whole, law.support.atoms, law.has_trials) for law in (own.law, chosen.law)]
+        kinds = [(law.support.whole, law.support.atoms) for law in (own.law, chosen.law)]
+        if own.law.has_trials != chosen.law.has_trials:
+            raise SpecError(
+                "unsupported", f"{chosen.family.name} and {own.family.name} cannot be mixed: only one has trials."
+            )
         if kinds[0] != kinds[1] or inner.upper > outer.upper:
             detail = (
                 f"{chosen.family.name} and {own.family.name} cannot be mixed: one takes {outer.description}, and the"

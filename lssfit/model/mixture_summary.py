@@ -6,6 +6,7 @@ import numpy as np
 
 from lssfit.errors import Notice
 from lssfit.fitting.mixture.parts import WEIGHT, Parts, label, log_weights
+from lssfit.fitting.mixture.problem import Mixed
 from lssfit.model.estimates import Estimates, finite
 from lssfit.model.sample import Sample
 from lssfit.model.summarising import summarise
@@ -13,6 +14,7 @@ from lssfit.model.summary import Coefficient, Component, SmoothSummary, Summary
 from lssfit.numerics.arrays import Floats
 
 _LEAST_ROWS = 0.5
+_MOSTLY_CENSORED = 0.8
 _ALIKE = 0.02  # in units of a predictor
 
 
@@ -56,7 +58,7 @@ def summarise_mixture(family: str, sample: Sample, parts: Parts, estimates: Esti
             "coefficients": {name: own for name, (own, _) in shared.items()},
             "smooths": {name: own for name, (_, own) in shared.items()},
             "components": components,
-            "warnings": warnings + redundant,
+            "warnings": [*warnings, *redundant, *_unseen(sample, estimates)],
         }
     )
 
@@ -86,6 +88,23 @@ def _average_weights(parts: Parts, estimates: Estimates) -> tuple[Floats, Floats
             piece.block.project(shares * weights[k] * ((k == m) - weights[m]), 0, raw)
             slopes[k, piece.own] = raw if piece.transform is None else raw @ piece.transform
     return weights @ shares, np.sqrt(((slopes @ estimates.inverse) * slopes).sum(axis=1))
+
+
+def _unseen(sample: Sample, estimates: Estimates) -> Iterator[Notice]:
+    seen, problem = sample.observed, estimates.problem
+    if (
+        sample.response.spec.censoring
+        and seen.lower is not None
+        and seen.upper is not None
+        and isinstance(problem, Mixed)
+    ):
+        members = problem.exact.posterior(estimates.maximum.theta) * (1 if sample.weights is None else sample.weights)
+        for k, share in enumerate(members @ np.isinf(seen.upper - seen.lower) / members.sum(axis=1)):
+            if share > _MOSTLY_CENSORED:
+                message = (
+                    f"{share:.0%} of the rows of component {k + 1} are censored, so its place and shape are a guess."
+                )
+                yield Notice(code="component_censored", message=message)
 
 
 def _redundant(parts: Parts, estimates: Estimates, sizes: Floats) -> Iterator[Notice]:

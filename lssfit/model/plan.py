@@ -47,7 +47,9 @@ class Plan:
     def columns(self) -> list[str]:
         """All that the fit reads."""
         group = [self.mixture.group] if self.mixture and self.mixture.group is not None else []
-        return list(dict.fromkeys([*self.also_complete, *self._besides_covariates, *self.covariates, *group]))
+        return list(
+            dict.fromkeys([*self.also_complete, *self._besides_covariates, *self.covariates, *group, *self.spec.where])
+        )
 
     @property
     def numeric_columns(self) -> list[str]:
@@ -83,7 +85,7 @@ def plan(spec: ModelSpec, types: Mapping[str, ColumnType], limits: Limits = DEFA
         check_response(own)
     observed = widest(responses) if spec.mixture else responses[0]
     named = (spec.weights, spec.mixture.group if spec.mixture else None)
-    besides = [*observed.side_columns, *(name for name in named if name is not None)]
+    besides = [*observed.side_columns, *(name for name in named if name is not None), *spec.where]
     for name in besides:
         check_columns(Name(name), types)
     outputs = column_names(response)

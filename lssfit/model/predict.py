@@ -19,6 +19,7 @@ from lssfit.model.predictions import Asked, Predictions
 from lssfit.model.response import Response
 from lssfit.model.staging import measurements
 from lssfit.model.stored import StoredModel, StoredPredictor
+from lssfit.model.subsets import described, differing
 from lssfit.numerics.arrays import Codes, Floats
 from lssfit.numerics.blocks import Dense
 from lssfit.progress import Report, unreported
@@ -38,7 +39,9 @@ class Scorer:
         numbered = range(law.classes if isinstance(law, Multinomial) else 0)
         self._classes = model.classes.levels if model.classes else [str(k + 1) for k in numbered]
         grouping = [] if self._group is None else [self._group]
-        self.columns = list(dict.fromkeys(model.covariates + self._response.columns + grouping))
+        self.columns = list(
+            dict.fromkeys(model.covariates + self._response.columns + grouping + list(model.spec.where))
+        )
         """What a table to score must have, though its cells may be missing."""
         self._names = model.parameter_names
         ends = [(own.domain.lower, own.domain.upper) for part in self._parts for own in part.family.parameters.values()]
@@ -55,8 +58,14 @@ class Scorer:
         rows, staging = Rows(table), asked.staging
         staged = staging.position(len(self.model.summary.components or ())) if staging else 0
         with np.errstate(all="ignore"):
+            if where := self.model.spec.where:
+                rows.reject(
+                    differing(rows, where),
+                    "other_group",
+                    lambda _: f"is not a row{described(where)}, as those of the fit were.",
+                )
             y, observed = self._response.observe(rows, required=False)
-            blocks = self._blocks(rows, asked.extrapolate)
+            blocks = self.blocks(rows, asked.extrapolate)
             population, groups = self._population(rows, blocks, observed.known), self._groups(rows)
             if quick and (asked.confidence or population.sds.any()):
                 raise SlowRowsError
@@ -96,9 +105,9 @@ class Scorer:
 
     def of_training_rows(self, rows: Rows) -> Distribution:
         known = [] if (trials := self._response.trials(rows)) is None else [trials]
-        return self._population(rows, self._blocks(rows, False), known).single(slice(None)).compact()
+        return self._population(rows, self.blocks(rows, False), known).single(slice(None)).compact()
 
-    def _blocks(self, rows: Rows, extrapolate: bool) -> list[Blocks]:
+    def blocks(self, rows: Rows, extrapolate: bool) -> list[Blocks]:
         blocks: list[Blocks] = []
         for predictor, twin in zip(self.model.predictors.values(), self._twins, strict=True):
             blocks.append(blocks[twin] if twin < len(blocks) else _blocks(predictor, rows, extrapolate))

@@ -16,9 +16,10 @@ from lssfit.formula.rows import TRUE_AND_FALSE, Rows, TrainingRows
 from lssfit.formula.syntax import Name
 from lssfit.model.plan import Plan
 from lssfit.model.response import Response
-from lssfit.numerics.arrays import Floats, Mask
+from lssfit.model.subsets import described, differing
+from lssfit.numerics.arrays import Floats, Indices, Mask
 from lssfit.tables.doubts import doubt
-from lssfit.tables.table import Numeric, Table, Text
+from lssfit.tables.table import Column, Numeric, Table, Text
 
 
 @dataclass(frozen=True)
@@ -59,29 +60,48 @@ class Sample:
 def select_rows(plan: Plan, table: Table) -> Sample:
     """`table` needs only the plan's columns."""
     _check_types(plan, table)
-    gaps = {name: missing for name in plan.columns if (missing := table.columns[name].missing).any()}
-    incomplete = np.logical_or.reduce([np.zeros(table.rows, dtype=bool), *gaps.values()])
-    counts = listed([f"{quoted(name)} in {missing.sum():,}" for name, missing in gaps.items()])
-    warnings, unused = [], incomplete
-    if gaps:
-        message = f"{incomplete.sum():,} of {table.rows:,} rows were left out for missing values: {counts}."
-        if plan.spec.censoring and plan.spec.censoring.upper in gaps:
-            message += " An interval with no upper end needs Inf there, or a 1 in a `right` column."
-        warnings.append(Notice(code="rows_dropped", message=message))
-    if plan.spec.weights is not None:
-        unused = incomplete | (_weights(plan.spec.weights, table) == 0)
-    if unused.all():
-        cause = f"Values are missing: {counts}." if gaps else "Every weight is 0."
-        raise DataError("no_rows", f"None of the {table.rows:,} rows can be used. {cause}")
-
-    rows = TrainingRows(table)
-    if unused.any():
-        kept = np.flatnonzero(~unused)
-        rows = TrainingRows(Table(kept.size, {name: own.take(kept) for name, own in table.columns.items()}), kept)
-        warnings += _emptied_levels(plan, table, unused)
+    wanted = ~differing(Rows(table), plan.spec.where) if plan.spec.where else np.full(table.rows, True)
+    if not wanted.any():
+        raise DataError("no_rows", f"There is no row{described(plan.spec.where)}.")
+    weighted = wanted if plan.spec.weights is None else wanted & (_weights(plan.spec.weights, table) != 0)
+    rows, warnings = complete_rows(table, plan.columns, wanted, weighted)
+    if warnings and plan.spec.censoring and (upper := plan.spec.censoring.upper) and table.columns[upper].missing.any():
+        advice = "An interval with no upper end needs Inf there, or a 1 in a `right` column."
+        warnings = [Notice(code=own.code, message=f"{own.message} {advice}") for own in warnings]
+    if dropped := int(wanted.sum()) - rows.count:
+        warnings += _emptied_levels(plan, table, wanted, rows.numbering - 1)
     response = _with_classes(plan.response, rows)
     weights = None if plan.spec.weights is None else rows.numbers(Name(plan.spec.weights).text)
-    return Sample(rows, response, *response.observe(rows), weights, int(unused.sum()), warnings, plan.columns)
+    return Sample(rows, response, *response.observe(rows), weights, dropped, warnings, plan.columns)
+
+
+def complete_rows(
+    table: Table, columns: list[str], wanted: Mask | bool = True, weighted: Mask | bool = True
+) -> tuple[TrainingRows, list[Notice]]:
+    """Those that are wanted, have weight, and have a value in each of the columns."""
+    gaps = {name: missing for name in columns if (missing := table.columns[name].missing & wanted).any()}
+    incomplete = np.logical_or.reduce([np.zeros(table.rows, dtype=bool), *gaps.values()])
+    counts = listed([f"{quoted(name)} in {missing.sum():,}" for name, missing in gaps.items()])
+    used, total = ~incomplete & wanted & weighted, np.count_nonzero(np.broadcast_to(wanted, table.rows))
+    if not used.any():
+        cause = f"Values are missing: {counts}." if gaps else "Every weight is 0."
+        raise DataError("no_rows", f"None of the {total:,} rows can be used. {cause}")
+    if used.all():
+        return TrainingRows(table), []
+    kept, message = (
+        np.flatnonzero(used),
+        f"{incomplete.sum():,} of {total:,} rows were left out for missing values: {counts}.",
+    )
+    rows = TrainingRows(Table(kept.size, {name: own.take(kept) for name, own in table.columns.items()}), kept)
+    return rows, [Notice(code="rows_dropped", message=message)] if gaps else []
+
+
+def check_numeric(name: str, column: Column) -> None:
+    if isinstance(column, Text):
+        example = f", such as {quoted(column.levels[0])}" if column.levels else ""
+        raise DataError(
+            "not_a_number", doubt(name, column) or f"Column {quoted(name)} must hold numbers, but holds text{example}."
+        )
 
 
 def _with_classes(response: Response, rows: Rows) -> Response:
@@ -104,11 +124,8 @@ def _check_types(plan: Plan, table: Table) -> None:
     for name in plan.numeric_columns:
         if isinstance(column := table.columns[name], Text):
             successes = plan.family.law.has_trials and plan.response.node == Name(name)
-            if successes and set(column.levels) <= TRUE_AND_FALSE.keys():
-                continue
-            example = f", such as {quoted(column.levels[0])}" if column.levels else ""
-            detail = doubt(name, column) or f"Column {quoted(name)} must hold numbers, but holds text{example}."
-            raise DataError("not_a_number", detail)
+            if not (successes and set(column.levels) <= TRUE_AND_FALSE.keys()):
+                check_numeric(name, column)
     for name in plan.undeclared_factors:
         if isinstance(column := table.columns[name], Text) and not column.ordered and (reason := doubt(name, column)):
             raise DataError("doubtful_factor", f"{reason} If these are categories, write factor({Name(name).text}).")
@@ -126,12 +143,12 @@ def _weights(name: str, table: Table) -> Floats:
     return weights
 
 
-def _emptied_levels(plan: Plan, table: Table, unused: Mask) -> list[Notice]:
+def _emptied_levels(plan: Plan, table: Table, wanted: Mask, used: Indices) -> list[Notice]:
     warnings, everything = [], Rows(table)
     for variable in plan.variables:
         if variable.kind == "factor":
             column = everything.labels(variable.argument.text)
-            emptied = np.setdiff1d(column.codes[unused & ~column.missing], column.codes[~unused])
+            emptied = np.setdiff1d(column.codes[wanted & ~column.missing], column.codes[used])
             if emptied.size:
                 levels = listed([quoted(column.levels[code]) for code in emptied])
                 message = f"Levels of {quoted(variable.label)} that have no rows left were left out: {levels}."

@@ -65,13 +65,19 @@ class MixtureOptions(Plain):
     """A column. All the rows of a group come from one component, and the weights are of groups."""
 
     starts: int | None = Field(default=None, ge=1, le=200)
-    """In how many ways the rows are first divided between the components. Left out: from 10 to 45."""
+    """In how many ways the rows are first divided between the components. Left out: from 10 to 30."""
 
 
 class MixtureSpec(MixtureOptions):
     components: int = Field(ge=1, le=MOST_COMPONENTS)
     families: list[str] | None = Field(default=None, max_length=MOST_COMPONENTS)
     """One for each component, in any order. Each takes the formulas, links and fixed values of its own parameters."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _counted(cls, given: Any) -> Any:
+        named = isinstance(given, dict) and isinstance(given.get("families"), list)
+        return {"components": len(given["families"])} | given if named else given
 
     @model_validator(mode="after")
     def _one_each(self) -> Self:
@@ -94,6 +100,9 @@ class Options(Plain):
 
     weights: str | None = None
     """A column that multiplies each row's log-likelihood. Rows of weight 0 are left out."""
+
+    where: dict[str, str] = Field(default_factory=dict, max_length=10)
+    """By column, the value that a row must have to be used. The model then refuses to score a row with another."""
 
     trials: str | None = None
     """For a binomial family, the column with the number of trials. Left out, each row has one."""

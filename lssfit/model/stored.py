@@ -10,7 +10,7 @@ from lssfit.errors import DataError, Plain
 from lssfit.families import find_family
 from lssfit.families.binomial import Multinomial
 from lssfit.fitting.mixture.parts import WEIGHT, label, unlabelled
-from lssfit.formula.codings import Learnt, Levels
+from lssfit.formula.codings import Factor, Learnt, Levels
 from lssfit.formula.layout import Layout
 from lssfit.formula.smooths import PSpline
 from lssfit.formula.syntax import Name
@@ -144,6 +144,17 @@ class StoredModel(Plain):
         parts += [own for layout in layouts for own in layout.codings]
         offsets = [name for layout in layouts for name in sorted(layout.offset_columns)]
         return list(dict.fromkeys([*(name for part in parts for name in part.columns_used), *offsets]))
+
+    @property
+    def factors(self) -> list[Factor]:
+        return [
+            own for predictor in self.predictors.values() for own in predictor.layout.codings if isinstance(own, Factor)
+        ]
+
+    @property
+    def numeric_covariates(self) -> list[str]:
+        categorical = {name for own in self.factors for name in own.columns_used}
+        return [name for name in self.fixed_covariates if name not in categorical]
 
     def takes_log_of(self, column: str) -> bool:
         """Whether every term in a column is in its logarithm, so that it is best drawn on that scale."""

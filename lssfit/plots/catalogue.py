@@ -6,11 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from lssfit.errors import SpecError, quoted, suggestion
 from lssfit.fitting.mixture.parts import unlabelled
 from lssfit.model.stored import StoredModel
 from lssfit.plots import centile_chart, mixture_charts, residual_charts, response_charts, spread_charts, term_charts
-from lssfit.plots.chart import Chart
+from lssfit.plots.chart import Chart, check_plot
 from lssfit.plots.subject import Choices, Subject
 
 
@@ -53,12 +52,7 @@ def plots_of(model: StoredModel) -> dict[str, Plot]:
     return plots
 
 
-def find_plot(model: StoredModel, name: str) -> Plot:
-    if name not in (plots := plots_of(model)):
-        raise SpecError("unknown_plot", f"The model has no plot {quoted(name)}. {suggestion(name, plots)}")
-    return plots[name]
-
-
 def chart(name: str, subject: Subject, choices: Choices) -> Chart:
+    check_plot(name, plots := plots_of(subject.model))
     with np.errstate(all="ignore"):
-        return find_plot(subject.model, name).make(subject, choices)
+        return plots[name].make(subject, choices)

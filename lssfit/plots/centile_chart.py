@@ -7,11 +7,12 @@ from scipy import ndimage, special
 
 from lssfit.errors import DataError, SpecError, quoted, suggestion
 from lssfit.families import find_family
-from lssfit.formula.codings import Factor
 from lssfit.formula.syntax import Name
+from lssfit.model.centile_table import USUAL_CENTILES
 from lssfit.model.predict import Scorer
 from lssfit.model.predictions import Asked
 from lssfit.model.stored import StoredModel
+from lssfit.model.subsets import described
 from lssfit.numerics.arrays import Floats
 from lssfit.plots.chart import Chart, Panel, cloud, layer
 from lssfit.plots.smoothing import not_far
@@ -19,7 +20,6 @@ from lssfit.plots.subject import Choices, Subject, beyond_the_axis
 from lssfit.tables.records import rows_to_score
 from lssfit.tables.table import number_label
 
-USUAL_CENTILES = (3.0, 10.0, 25.0, 50.0, 75.0, 90.0, 97.0)
 _GRID = 81
 _MOST_LEVELS = 6
 _SCORES = np.linspace(-6, 6, 61)
@@ -27,16 +27,7 @@ _SCORES = np.linspace(-6, 6, 61)
 
 def axes_of(model: StoredModel) -> list[str]:
     """The covariates that centiles can be drawn along."""
-    if model.is_multinomial or find_family(model.spec.family).law.has_trials:
-        return []
-    factors = {name for own in _factors(model) for name in own.columns_used}
-    return [name for name in model.fixed_covariates if name not in factors]
-
-
-def _factors(model: StoredModel) -> list[Factor]:
-    return [
-        own for predictor in model.predictors.values() for own in predictor.layout.codings if isinstance(own, Factor)
-    ]
+    return [] if model.is_multinomial or find_family(model.spec.family).law.has_trials else model.numeric_covariates
 
 
 def centiles(subject: Subject, choices: Choices) -> Chart:
@@ -44,7 +35,7 @@ def centiles(subject: Subject, choices: Choices) -> Chart:
     if (along := choices.by or possible[0]) not in possible:
         detail = f"Centiles are drawn along a numeric covariate of the model, not {quoted(along)}."
         raise SpecError("unknown_column", f"{detail} {suggestion(along, possible)}")
-    plain = (own for own in _factors(model) if own.expression == Name(own.columns_used[0]).text)
+    plain = (own for own in model.factors if own.expression == Name(own.columns_used[0]).text)
     factor = next((own for own in plain if len(own.levels) <= _MOST_LEVELS), None)
     settings = [{factor.columns_used[0]: level} for level in factor.levels] if factor else [{}]
     others = (name for name in model.fixed_covariates if name != along and name not in settings[0])
@@ -103,6 +94,7 @@ def centiles(subject: Subject, choices: Choices) -> Chart:
         )
         notes.append(f"The curves hold {', '.join(_setting(*pair) for pair in held.items())}{fate}.")
     notes += ["The curves are for the population, with the random effects integrated out."] * population
+    notes += [f"Of the rows{described(model.spec.where)}."] if model.spec.where else []
     title = f"Centiles of {subject.response_label} by {along} ({subject.name})"
     return Chart(title=title, notes=notes, labelled_lines=True, panels=panels)
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from pydantic import Field
 
-from lssfit.errors import Plain
+from lssfit.errors import Plain, SpecError, quoted, suggestion
 from lssfit.numerics.arrays import Floats
 
 if TYPE_CHECKING:
@@ -75,6 +76,11 @@ class Chart(Plain):
 
     def _repr_svg_(self) -> str:
         return self.image("svg").decode()
+
+
+def check_plot(name: str, known: Collection[str]) -> None:
+    if name not in known:
+        raise SpecError("unknown_plot", f"The model has no plot {quoted(name)}. {suggestion(name, known)}")
 
 
 def layer(kind: Kind, role: Role, x: Any, y: Any = None, **fields: Any) -> Layer:

@@ -24,7 +24,7 @@ from lssfit.plots.chart import Chart, Layer, Panel
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _DASHES = ("-", "--", "-.", ":")
 _DATA, _GUIDE = "#4D4D4D", "#8C8C8C"
-_SHADES = LinearSegmentedColormap.from_list("rows", ["#B8B8B8", "#303030"])
+_SHADES = LinearSegmentedColormap.from_list("rows", ["#D4D4D4", "#8A8A8A"])
 _VECTOR_POINTS = 600  # More are embedded in an SVG as one picture.
 _MOST_TICKS = 30
 _STYLE = {
@@ -36,7 +36,7 @@ _STYLE = {
     "axes.grid": True,
     "axes.axisbelow": True,
     "grid.color": "#EBEBEB",
-    "legend.frameon": False,
+    "legend.edgecolor": "none",
     "svg.fonttype": "none",
     "svg.hashsalt": "lssfit",
     # Users' text is never mathematics. So logarithmic axes need plain labels of their own.
@@ -128,7 +128,8 @@ def _label_ends(axes: Axes, lines: list[Layer]) -> None:
 
 
 def _draw_layer(axes: Axes, layer: Layer, *, emphasised: bool) -> Any:
-    colour = {"data": _DATA, "guide": _GUIDE}.get(layer.role) or _COLOURS[layer.series % len(_COLOURS) * emphasised]
+    plain = None if layer.series else {"data": _DATA, "guide": _GUIDE}.get(layer.role)
+    colour = plain or _COLOURS[layer.series % len(_COLOURS) * emphasised]
     x, y, lower, upper = (_array(own) for own in (layer.x, layer.y, layer.lower, layer.upper))
     match layer.kind:
         case "points":
@@ -160,7 +161,7 @@ def _draw_cells(axes: Axes, layer: Layer) -> Any:
     counts = np.full((up.max() + 1, across.max() + 1), np.nan)
     counts[up, across] = layer.count
     x, y = x.min() + width * (np.arange(across.max() + 2) - 0.5), y.min() + height * (np.arange(up.max() + 2) - 0.5)
-    shades: dict[str, Any] = {"cmap": _SHADES, "norm": LogNorm(1, max(*layer.count, 10)), "alpha": 0.75, "zorder": 1}
+    shades: dict[str, Any] = {"cmap": _SHADES, "norm": LogNorm(1, max(*layer.count, 10)), "zorder": 1}
     axes.use_sticky_edges = False
     return axes.pcolormesh(np.exp(x) if logged else x, y, counts, rasterized=True, **shades)
 

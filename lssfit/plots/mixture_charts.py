@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from lssfit.diagnostics.stages import row_measurements
+from lssfit.diagnostics.splits import by_levels
+from lssfit.diagnostics.stages import CrossSpec, row_measurements
 from lssfit.formula.parser import parse_expression
 from lssfit.formula.syntax import label
 from lssfit.model.blend import Blend
 from lssfit.model.staging import Stages, Staging, measured
 from lssfit.numerics.arrays import Floats, Mask
 from lssfit.numerics.tails import cdf_of
-from lssfit.plots.chart import Chart, Layer, Panel, cloud, layer
+from lssfit.plots.chart import MOST_POINTS, Chart, Layer, Panel, cloud, layer
 from lssfit.plots.response_charts import density_layer, histogram_of, typical_rows
 from lssfit.plots.subject import Choices, Subject
 
@@ -44,13 +45,27 @@ def posterior(subject: Subject, choices: Choices, staging: Staging | None = None
         lines += [layer("line", "model", ends, [cutoff, cutoff]) for cutoff in staging.posterior.cutoffs]
         given = ((name, staging.measurement), ("the posterior", staging.posterior))
         notes = [f"Stages of {what}: {_described(stages)}." for what, stages in given if stages]
+
+    def clouds(shown: Mask) -> list[Layer]:
+        if not (isinstance(staging, CrossSpec) and staging.column is not None):
+            return [cloud(x[shown], y[shown])]
+        levels, some = (
+            by_levels(fitted.sample.rows, staging.column).take(rows),
+            np.arange(x.size) % (1 + x.size // MOST_POINTS) == 0,
+        )
+        members = (shown & some & (levels.codes == code) for code in range(len(levels.labels)))
+        return [
+            layer("points", "data", x[own], y[own], name=levels.labels[k], series=k + 2)
+            for k, own in enumerate(members)
+        ]
+
     panels = [
         Panel(
             title=title,
             x_label=name,
             y_label=f"Posterior of component {k + 1}",
             y_limits=[-0.03, 1.03],
-            layers=[cloud(x[own], y[own]), *lines],
+            layers=[*clouds(own), *lines],
         )
         for title, own in subject.panels(choices)
     ]

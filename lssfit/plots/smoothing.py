@@ -18,14 +18,21 @@ def not_far(values: Floats, lowest: float = np.inf, highest: float = -np.inf) ->
 
 def bin_edges(values: Floats, step: float | None) -> Floats:
     """Freedman and Diaconis's bins over all but the far outliers. With a `step`, each holds equally many of those."""
-    (quarter, three_quarters), near = np.quantile(values, [0.25, 0.75]).tolist(), values[not_far(values)]
+    near = values[not_far(values)]
     lowest, highest = float(near.min()), float(near.max())
     span = highest - lowest
-    width = min(max(2 * (three_quarters - quarter) / values.size ** (1 / 3), span / 80), span / 6) or 1.0
+    width = min(max(2.7 * _spread(values) / values.size ** (1 / 3), span / 80), span / 6) or 1.0
     if step and step > span / 1e6:
         width = step if span <= 40 * step else step * np.ceil(width / step)
         return lowest - step / 2 + width * np.arange((span + step / 2) // width + 2)
     return np.linspace(lowest, highest if span else lowest + 1, max(round(span / width), 1) + 1)
+
+
+def _spread(values: Floats) -> float:
+    """The sd of a normal sample. With several peaks it is nearer that of the tallest, which must not be blurred."""
+    ends = np.quantile(values, np.linspace(0, 1, 21))
+    widths = [values.std(), (ends[15] - ends[5]) / 1.349, 1.2 * (ends[6:] - ends[:-6]).min() / 0.771]
+    return float(min((own for own in widths if own), default=0))
 
 
 def recorded_step(values: Floats) -> float | None:
@@ -39,11 +46,9 @@ def recorded_step(values: Floats) -> float | None:
 
 def kernel_density(values: Floats, lowest: float, highest: float, step: float = 0) -> tuple[Floats, Floats]:
     """With Silverman's bandwidth or enough to bridge a `step` of rounding, and reflected at the two ends."""
-    quarter, three_quarters = np.quantile(values, [0.25, 0.75])
-    spread = min(values.std(), (three_quarters - quarter) / 1.34 or np.inf)
     counts, edges = np.histogram(values, _GRID, (lowest, highest))
     width = edges[1] - edges[0]
-    bandwidth = np.clip(max(0.9 * spread * values.size**-0.2, 0.6 * step) / width, 1, _GRID)
+    bandwidth = np.clip(max(0.9 * _spread(values) * values.size**-0.2, 0.6 * step) / width, 1, _GRID)
     return edges[:-1] + width / 2, ndimage.gaussian_filter1d(counts / (values.size * width), bandwidth)
 
 

@@ -12,13 +12,13 @@ from lssfit.errors import DataError, SpecError, quoted, suggestion
 from lssfit.families.domains import Domain
 from lssfit.formula.parser import parse_expression
 from lssfit.formula.syntax import label
+from lssfit.model.centile_table import MOST_CENTILES
 from lssfit.model.fitted import Fitted
 from lssfit.model.stored import StoredModel
 from lssfit.numerics.arrays import Floats, Mask
 
 MOST_PANELS = 12
 MOST_RANGES = 100
-MOST_CENTILES = 15
 _USUAL_PANELS = 4
 
 

@@ -43,7 +43,11 @@ class Candidates:
 
 def plan_candidates(spec: SearchSpec, types: Mapping[str, ColumnType], limits: Limits = DEFAULT_LIMITS) -> Candidates:
     """Raises what is wrong for every family alike."""
-    general = plan(ModelSpec(family=_WITH_EVERY_PARAMETER, formulas=spec.formulas, weights=spec.weights), types, limits)
+    general = plan(
+        ModelSpec(family=_WITH_EVERY_PARAMETER, formulas=spec.formulas, weights=spec.weights, where=spec.where),
+        types,
+        limits,
+    )
     node = general.response.node
     text = isinstance(node, Name) and types[node.name] == "text"
     families = [find_family(name) for name in dict.fromkeys(spec.families or ())]

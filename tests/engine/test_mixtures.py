@@ -268,7 +268,8 @@ def test_stages_follow_the_cut_offs_and_the_table_counts_them():
         model.cross_stages(rows, column="stage", posterior=posterior),
     ):
         assert [own.counts for own in table.rows] == expected
-        assert_allclose(figure.panels[0].layers[0].y, staged["posterior[2]"])
+        drawn = [y for own in figure.panels[0].layers if own.kind == "points" for y in own.y]
+        assert_allclose(sorted(drawn), sorted(staged["posterior[2]"]))
     whole, *parts = (own.y for own in model.plot("components", rows).panels[0].layers if own.role == "model")
     assert_allclose(np.sum(parts, axis=0), whole)
     assert "log(weight[2] / weight[1])" in model.report(rows)
@@ -294,3 +295,33 @@ def test_stages_follow_the_cut_offs_and_the_table_counts_them():
 def test_what_cannot_be_mixed_is_named(rows, mixture, cause):
     with pytest.raises(lssfit.LssfitError, match=cause):
         fit(rows, mixture)
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [[(0, 1, 15), (100, 10, 100)], [(0, 1, 15), (30, 1, 200), (60, 12, 100)], [(10, 0.4, 7), (21, 2, 72), (33, 1, 3)]],
+    ids=str,
+)
+def test_a_small_narrow_class_that_stands_apart_is_kept(rng, classes):
+    model = fit(
+        pd.DataFrame({"y": np.concatenate([rng.normal(*own) for own in classes])}),
+        {"components": len(classes)},
+        "y ~ 1",
+    )
+    assert [own.weight * model.summary.n for own in model.summary.components] == pytest.approx(
+        [n for *_, n in classes], rel=0.05, abs=1
+    )
+
+
+def test_a_component_more_is_never_worse(rng):
+    rows = pd.DataFrame({"y": np.concatenate([rng.normal(4.3, 0.37, 90), rng.normal(6.2, 0.52, 65)])})
+    found = lssfit.search_components(rows, family="NO", formulas={"mu": "y ~ 1"}, components=[2, 4])
+    assert (np.diff(found.table.deviance) < 1).all() and found.table.index[:2].tolist() == [2, 3]
+    assert {own.code for own in found.failures.values()} <= {"collapsed_component"}
+
+
+def test_a_class_that_is_nearly_all_censored_is_said_to_be(rng):
+    y = np.concatenate([rng.lognormal(0, 0.4, 300), rng.lognormal(2, 0.3, 200)])
+    rows = pd.DataFrame({"y": np.minimum(y, 3.5), "over": y > 3.5})
+    model = fit(rows, {"components": 2}, "y ~ 1", "LOGNO", censoring={"right": "over"})
+    assert "component_censored" in [own.code for own in model.summary.warnings]

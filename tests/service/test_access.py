@@ -7,7 +7,7 @@ import pytest
 
 from app.api.access import PUBLIC_PATHS
 from app.api.conventions import AUDITED_AS, FOR_ANY_KEY
-from tests.rig.client import JSON, detail
+from tests.rig.client import GROWTH, JSON, WAIT, detail
 from tests.rig.deployment import Deployment
 
 
@@ -27,6 +27,8 @@ class Call:
     def send(self, client, ids):
         """A new kind of id fails here, until `objects` makes one."""
         body = self.body and self.body | {name: ids[name] for name in self.id_names if name in self.body}
+        if self.path.endswith("/t-scores"):
+            ids = ids | {"model_id": ids["reference_id"]}
         return client.request(self.method, self.path.format(**ids, name="GA", plot="worm"), json=body)
 
 
@@ -55,15 +57,26 @@ def calls(clients):
             if schema and "201" not in operation["responses"]:  # Those that answer 201 take files, which hold no ids.
                 ids = {name: None for name in schema["properties"] if name.endswith(("_id", "_ids"))}
                 body = {name: value for name, value in schema["examples"][0].items() if name != "data"} | ids
+                body |= {"column": "bmi"} if path == "/v1/peak-bmd" else {}
             found.append(Call(method.upper(), path, operation, body))
     return sorted(found, key=lambda call: call.method == "DELETE")
 
 
 def objects(client):
-    job = client.submit(mixture={"components": 1}).json()
+    job = client.submit(
+        dataset_id=client.upload(b"\n".join(GROWTH.splitlines()[:100])), mixture={"components": 1}
+    ).json()
     dataset_id, model_id = job["result"]["dataset_id"], job["result"]["model_id"]
+    peaks = client.post("/v1/peak-bmd", json={"dataset_id": dataset_id, "column": "bmi"}, headers=WAIT)
+    reference = peaks.json()["result"]["model_id"]
     both = [model_id, client.model(dataset_id=dataset_id)]
-    return {"dataset_id": dataset_id, "job_id": job["id"], "model_id": model_id, "model_ids": both}
+    return {
+        "dataset_id": dataset_id,
+        "job_id": job["id"],
+        "model_id": model_id,
+        "model_ids": both,
+        "reference_id": reference,
+    }
 
 
 def test_another_tenants_objects_are_404_on_every_route(clients, calls):
@@ -110,7 +123,9 @@ def test_a_key_that_may_only_score_does_no_more(clients, calls):
         else:
             assert "only score" in detail(answer, 403)
     with_no_data = {"/healthz", "/readyz", "/metrics", "/v1/families", "/v1/families/{name}/evaluations"}
-    assert set(allowed) == with_no_data | {"/v1/models/{model_id}/predictions"}
+    assert set(allowed) == with_no_data | {
+        f"/v1/models/{{model_id}}/{name}" for name in ("predictions", "t-scores", "centiles")
+    }
 
 
 def test_every_use_of_an_object_is_on_the_audit_trail(hospital, clients, calls):
@@ -118,7 +133,8 @@ def test_every_use_of_an_object_is_on_the_audit_trail(hospital, clients, calls):
     for call in (call for call in calls if call.id_names and not call.path.endswith("/cancel")):
         ids = objects(north)
         request_id = call.send(north, ids).headers["X-Request-ID"]
-        newest = north.everything("audit-events", object_id=ids[call.id_names[0].removesuffix("s")])[0]
+        used = "reference_id" if call.path.endswith("/t-scores") else call.id_names[0].removesuffix("s")
+        newest = north.everything("audit-events", object_id=ids[used])[0]
         usual = {"GET": "read", "DELETE": "deleted", "POST": "analysed"}[call.method]
         assert (newest["action"], newest["actor"], newest["request_id"]) == (
             call.operation.get(AUDITED_AS, usual),

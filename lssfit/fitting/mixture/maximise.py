@@ -19,7 +19,7 @@ from lssfit.progress import part_of
 
 _PLACES = np.array([[0.1, 0.5, 0.9]])
 _RIVAL = 1.0
-_MOST_SEARCHES = 3
+_MOST_SEARCHES = 4
 _SCREENING = 0.8  # of the time
 
 
@@ -27,20 +27,27 @@ def maximise_mixture(problem: Mixed, starts: int, seed: int) -> tuple[Mixed, Max
     """The problem comes back with its components in order."""
     found: list[tuple[Mixed, Maximum]] = []
     failures: list[FitError] = []
-    climbs, best = screened(replace(problem, report=part_of(problem.report, 0, _SCREENING)), starts, seed), -np.inf
-    finishing = replace(problem, report=part_of(problem.report, _SCREENING, 1))
+    climbs, floor = screened(replace(problem, report=part_of(problem.report, 0, _SCREENING)), starts, seed)
+    finishing, best = replace(problem, report=part_of(problem.report, _SCREENING, 1)), -np.inf
+    # A component's sharp edge can rest on any row, which gains about this much and predicts nothing.
+    by_chance = 2 * np.log(problem.design.rows) * problem.mean_weight
     for climb in climbs:
-        if len(found) == _MOST_SEARCHES or 2 * (best - climb.height) > _RIVAL * problem.mean_weight:
+        if len(found) == _MOST_SEARCHES or 2 * (max(best, floor) - climb.height) > _RIVAL * problem.mean_weight:
             break
         try:
             found.append(_finished(finishing, climb.theta))
-            best = max(best, climb.height)
+            best = max(best, climb.height - by_chance * _rests_on_an_edge(*found[-1]))
         except FitError as failure:
             failures.append(failure)
     if found:
-        return found[highest([maximum for _, maximum in found], problem.mean_weight)]
+        handicaps = [by_chance * _rests_on_an_edge(*own) for own in found]
+        return found[highest([maximum for _, maximum in found], problem.mean_weight, handicaps)]
     spikes = ("unbounded_likelihood", "collapsed_component") if problem.parts.count > 1 else ()
     raise next((own for own in failures if own.code not in spikes), all_collapsed(problem.parts.count))
+
+
+def _rests_on_an_edge(problem: Mixed, maximum: Maximum) -> bool:
+    return any(problem.parts.places[problem.names.index(name)][1] is not None for name in maximum.survey.at_edge)
 
 
 def _finished(problem: Mixed, theta: Floats) -> tuple[Mixed, Maximum]:

@@ -47,6 +47,18 @@ class MixtureObjective:
         """(components, rows)"""
         return self._posterior(self._all_logs(theta))[1]
 
+    def gain_from(self, k: int, theta: Floats) -> float:
+        """What the log-likelihood would lose if the other components, as they are, took this one's rows."""
+        logs = self._all_logs(theta)
+        whole, shares = self._posterior(logs)
+        units = (
+            self._total(slice(None), np.ones(self.design.rows))
+            if self.parts.groups is None
+            else self.parts.grouping.size
+        )
+        without = self._posterior(np.delete(logs, k, axis=0))[0] - units * math.log1p(-min(shares[k].mean(), 0.99))
+        return whole - without if math.isfinite(without) else math.inf
+
     def expand(self, theta: Floats, floor: float = -math.inf) -> Local | None:
         sums, total, memberships, scores = Sums(self.design), 0.0, self.memberships, None
         if memberships is None and self.parts.groups is not None:

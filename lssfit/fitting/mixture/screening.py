@@ -1,5 +1,6 @@
 """Short climbs from many starts, of which only the promising go on."""
 
+import itertools
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -10,7 +11,7 @@ from lssfit.errors import FitError
 from lssfit.fitting.failures import no_start
 from lssfit.fitting.mixture.collapse import collapsed
 from lssfit.fitting.mixture.problem import Mixed
-from lssfit.fitting.mixture.starts import common_start, memberships
+from lssfit.fitting.mixture.starts import common_start, memberships, splits
 from lssfit.fitting.mixture.subsample import subsample
 from lssfit.fitting.newton import Climb, Outcome
 from lssfit.fitting.search import Search
@@ -23,20 +24,33 @@ _ROUNDS = (3, 3, 4, 6, 10, 15)  # of iterations
 _LEVEL, _SAME = 0.02, 0.05  # of deviance
 _NEAR = 25.0  # of deviance below a maximum
 _FROM_SUBSAMPLE = 3
+_STARTS_FOR_FEWER = 10
 
 
-def screened(problem: Mixed, starts: int, seed: int) -> list[Climb]:
-    """Different maxima that have not collapsed, the highest first; then climbs that were given up."""
+def screened(problem: Mixed, starts: int, seed: int) -> tuple[list[Climb], float]:
+    """Different maxima that have not collapsed, the highest first, and then climbs that were given up.
+
+    Also the height of a component fewer, if that is known and can be compared.
+    """
     if some := subsample(problem.parts, seed):
         with suppress(FitError):
-            best = screened(replace(problem.of(some), report=part_of(problem.report, 0, 0.2)), starts, seed)
-            if found := best and _raced(
-                problem, _climb(problem, best[0].theta), [own.theta for own in best[:_FROM_SUBSAMPLE]]
-            ):
-                return found
+            best = screened(replace(problem.of(some), report=part_of(problem.report, 0, 0.2)), starts, seed)[0]
+            thetas = [own.theta for own in best[:_FROM_SUBSAMPLE]]
+            if thetas and (found := _raced(problem, _climb(problem, thetas[0]), thetas)):
+                return found, -np.inf
     theta, scores = common_start(problem.parts)
-    common, thetas = _climb(problem, theta), []
-    for shares in memberships(problem.parts, scores, starts, seed):
+    common, thetas, floor = _climb(problem, theta), [], -np.inf
+    divisions = memberships(problem.parts, scores, starts, seed)
+    if problem.parts.count > 2 and len(set(problem.likelihoods)) == 1:
+        fewer = replace(problem.of(replace(problem.parts, components=problem.parts.components[1:])), report=unreported)
+        with suppress(FitError):
+            for smaller in screened(fewer, min(starts, _STARTS_FOR_FEWER), seed)[0][:1]:
+                splitting = splits(problem.parts, fewer.exact.posterior(smaller.theta), scores)
+                divisions, floor = (
+                    itertools.chain(splitting, divisions),
+                    floor if common.penalty.pieces else smaller.height,
+                )
+    for shares in divisions:
         step = replace(problem.objective(_ROUNDING, expected=True), memberships=shares)
         with suppress(FitError):
             if local := step.expand(theta):
@@ -49,7 +63,7 @@ def screened(problem: Mixed, starts: int, seed: int) -> list[Climb]:
         problem.report(min(0.3 * len(thetas) / starts, 0.3))
     if not thetas:
         raise no_start()
-    return _raced(problem, common, thetas)
+    return _raced(problem, common, thetas), floor
 
 
 def _climb(problem: Mixed, theta: Floats) -> Climb:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import special
 
+from lssfit.families.law import Average
 from lssfit.fitting.design import Design
 from lssfit.fitting.failures import no_start
 from lssfit.fitting.mixture.parts import Parts
@@ -14,6 +15,7 @@ from lssfit.numerics.arrays import Floats, Indices
 
 _DOUBT = 0.01  # Each row belongs a little to every component, so that none lacks a level of a factor.
 _TAILS = (0.25, 0.06)
+_SPLITS = np.array([0.5, 0.1, 0.9])
 _MOST_ASSIGNMENTS = 6
 
 
@@ -61,6 +63,20 @@ def memberships(parts: Parts, scores: Floats, count: int, seed: int) -> Iterator
             for k, component in enumerate(parts.components):
                 if component.impossible is not None:
                     shares[k, component.impossible] = 0
+            yield shares / shares.sum(axis=0)
+
+
+def splits(parts: Parts, posterior: Floats, scores: Floats) -> Iterator[Floats]:
+    """Starts from the posterior of a mixture with a component fewer: each in turn is cut in two, in three ways."""
+    level = (
+        scores
+        if parts.groups is None
+        else (np.bincount(parts.groups, scores) / np.bincount(parts.groups))[parts.groups]
+    )
+    for k, own in enumerate(posterior):
+        for cut in Average(own).quantiles(level, _SPLITS):
+            above = np.where(level > cut, 1 - _DOUBT, _DOUBT)
+            shares = np.vstack([posterior[:k], own * (1 - above), own * above, posterior[k + 1 :]]) + 1e-4
             yield shares / shares.sum(axis=0)
 
 

@@ -1,12 +1,9 @@
-"""Opens a model file from elsewhere. Compiled kernels trust a model's sizes, so each is checked first."""
+"""Checks a model from elsewhere. Compiled kernels trust its sizes, so each is checked first."""
 
 import math
 from collections.abc import Iterator
 
-import orjson
-from pydantic import ValidationError
-
-from lssfit.errors import DataError, LssfitError, quoted
+from lssfit.errors import quoted
 from lssfit.families.binomial import Multinomial
 from lssfit.fitting.mixture.parts import WEIGHT, label
 from lssfit.formula.arithmetic import check_arithmetic
@@ -16,41 +13,14 @@ from lssfit.formula.parser import parse_expression
 from lssfit.formula.smooths import PSpline
 from lssfit.formula.syntax import Name, column_names
 from lssfit.formula.variables import LARGEST_OPTIONS
-from lssfit.limits import DEFAULT_LIMITS, Limits
+from lssfit.limits import Limits
 from lssfit.model.choices import check_response, linked_family
 from lssfit.model.mixture_plan import widest
 from lssfit.model.response import Response
 from lssfit.model.stored import StoredModel, StoredPredictor
-from lssfit.tables.records import invalid_json
-
-_FORMAT = StoredModel.model_fields["format"].default
 
 
-def read_model(text: str, limits: Limits = DEFAULT_LIMITS) -> StoredModel:
-    try:
-        document = orjson.loads(text)  # Unlike pydantic's parser, this refuses NaN and 1e999.
-    except orjson.JSONDecodeError as error:
-        raise invalid_json(error) from None
-    version = document.get("format") if isinstance(document, dict) else None
-    if not isinstance(version, int):
-        raise DataError("invalid_model", "The file has no `format` number, so it is not an exported model.")
-    if version > _FORMAT:
-        detail = f"The model has format {version}, and this release reads up to format {_FORMAT}. Upgrade lssfit."
-        raise DataError("newer_model", detail)
-    try:
-        model = StoredModel.model_validate_json(text, strict=True)
-        fault = next(_faults(model, limits), None)
-    except ValidationError as error:
-        first = error.errors()[0]
-        fault = f"at {quoted('.'.join(map(str, first['loc'])))}, {first['msg'][:200]}"
-    except LssfitError as error:
-        fault = error.detail
-    if fault:
-        raise DataError("invalid_model", f"The model cannot be opened: {fault.rstrip('.')}. Export it again.")
-    return model
-
-
-def _faults(model: StoredModel, limits: Limits) -> Iterator[str]:
+def faults(model: StoredModel, limits: Limits) -> Iterator[str]:
     """Each check may rely on those before it."""
     mixed = sorted(own.family for own in model.summary.components or ())
     if mixed != (sorted(model.spec.families) if model.spec.mixture else []):
@@ -98,7 +68,7 @@ def _faults(model: StoredModel, limits: Limits) -> Iterator[str]:
     for rival in model.rivals:
         if rival.rivals:
             yield "a rival has rivals of its own"
-        yield from _faults(rival, limits)
+        yield from faults(rival, limits)
 
 
 def _expressions(layout: Layout) -> list[str]:

@@ -1,0 +1,1 @@
+"""Peak bone mineral density from a clinic's own sample, and T-scores against it."""
