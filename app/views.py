@@ -2,7 +2,7 @@
 
 import io
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import orjson
 import pyarrow as pa
@@ -22,6 +22,7 @@ from lssfit.model.stored import StoredModel
 from lssfit.plots.bone_charts import reference_chart
 from lssfit.plots.catalogue import chart
 from lssfit.plots.chart import Chart
+from lssfit.plots.fold_chart import fold_chart
 from lssfit.plots.mixture_charts import posterior
 from lssfit.plots.report import report
 from lssfit.plots.subject import Choices, Subject
@@ -71,6 +72,11 @@ def plot_view(name: str, choices: Choices, kind: PlotFormat, viewed: Viewed) -> 
 
 def reference_view(name: str, by: str | None, kind: PlotFormat, model: StoredReference) -> bytes:
     return _encoded(reference_chart(name, model, by), kind)
+
+
+def folds_view(result: dict[str, Any], kind: PlotFormat) -> bytes:
+    """Of a validation."""
+    return _encoded(fold_chart({own["name"]: own["folds"] for own in result["candidates"]}), kind)
 
 
 def _encoded(drawn: Chart, kind: PlotFormat) -> bytes:

@@ -17,7 +17,10 @@ if TYPE_CHECKING:
         peak_bmd,
         search_components,
         search_families,
+        select,
         simulate,
+        term_tests,
+        validate,
     )
 
 __version__ = VERSION
@@ -37,7 +40,10 @@ __all__ = [
     "peak_bmd",
     "search_components",
     "search_families",
+    "select",
     "simulate",
+    "term_tests",
+    "validate",
 ]
 
 

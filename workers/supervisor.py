@@ -10,6 +10,7 @@ from typing import TypeVar
 from app import metrics
 from app.analyses.registry import ANALYSES, JobInputs
 from app.logs import Outage, describe_fault, log
+from app.schemas.jobs import model_ids
 from app.schemas.problems import INTERNAL, RefusalError
 from app.settings import Settings
 from app.store import Store
@@ -50,7 +51,7 @@ class Supervisor:
         try:
             with watch:
                 reply = process.run(self._persistently(partial(self._task, attempt)), watch.report)
-        except RefusalError as gone:  # A model that it needs was deleted; or it was cancelled, and its data with it.
+        except RefusalError as gone:  # Something that it names was deleted; or it was cancelled, and its data with it.
             return self._write("failed", partial(queue.fail, attempt, gone.problem))
         except ProcessDiedError:
             if watch.breach:
@@ -71,10 +72,11 @@ class Supervisor:
         table = self._store.datasets.load(dataset, attempt.columns)
         dataset_id = None if attempt.inline else dataset.id
         request = attempt.request | ({"dataset_id": dataset.id} if ANALYSES[attempt.kind].takes_table else {})
-        models = self._store.models.opened(attempt.caller, attempt.request.get("model_ids", []))
-        settings = self._settings
+        models = self._store.models.opened(attempt.caller, model_ids(attempt.request))
+        settings, datasets, test_id = self._settings, self._store.datasets, attempt.request.get("test_dataset_id")
+        test = None if test_id is None else datasets.load(datasets.get(attempt.caller, test_id), attempt.columns)
         inputs = JobInputs(
-            table, dataset.types, dataset_id, dataset.data_hash, models, settings.limits, settings.job_cores
+            table, dataset.types, dataset_id, dataset.data_hash, models, test, settings.limits, settings.job_cores
         )
         return Task(attempt.kind, request, inputs)
 

@@ -1,15 +1,11 @@
-"""One module for each kind of job. Importing a module here registers it."""
+"""One module for each kind of job. Importing a module registers it."""
 
-from app.analyses import centile_charts, comparisons, component_searches, family_searches, fits, peak_bmd, simulations
+import pkgutil
+from importlib import import_module
+
 from app.analyses.registry import ANALYSES
 
-__all__ = [
-    "ANALYSES",
-    "centile_charts",
-    "comparisons",
-    "component_searches",
-    "family_searches",
-    "fits",
-    "peak_bmd",
-    "simulations",
-]
+for _module in pkgutil.iter_modules(__path__):
+    import_module(f"{__name__}.{_module.name}")
+
+__all__ = ["ANALYSES"]

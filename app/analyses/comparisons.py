@@ -4,6 +4,8 @@ from pydantic import ConfigDict, Field, field_validator
 
 from app.analyses.registry import Given, JobInputs, Needs, analysis
 from app.schemas.jobs import JobRequest
+from lssfit.model.effort import likely_seconds
+from lssfit.model.fitted import plan_of
 from lssfit.studies.comparison import MOST_MODELS, Comparison, ComparisonSpec, check_comparable, compare
 
 
@@ -22,13 +24,20 @@ class ComparisonRequest(JobRequest, ComparisonSpec):
             raise ValueError("an id is given twice")
         return ids
 
+    @property
+    def uses_rows_of_models(self) -> bool:
+        return self.non_nested
+
 
 def check(request: ComparisonRequest, given: Given) -> Needs:
-    check_comparable(given.models)
-    return Needs([], 0)
+    columns = check_comparable(given.models, request)
+    plans = [plan_of(own, given.dataset.types, given.limits) for own in given.models.values() if request.non_nested]
+    return Needs(
+        columns, len(plans) * (1 + request.bootstrap) * sum(likely_seconds(own, given.dataset.rows) for own in plans)
+    )
 
 
 @analysis("comparisons", check=check)
 def compare_models(request: ComparisonRequest, job: JobInputs) -> Comparison:
-    """Compare stored models by GAIC over a grid of penalties, and by the likelihood ratio where they are nested."""
-    return compare(job.given_models, request.penalties)
+    """Compare stored models by GAIC over a grid of penalties, by the likelihood ratio, and by the J and MJ tests."""
+    return compare(job.given_models, request, (job.table, job.types), job.cores, job.limits, job.report)

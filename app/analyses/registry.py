@@ -32,6 +32,7 @@ class Given:
     dataset: Dataset
     load: Load
     models: dict[str, StoredModel]
+    test_types: dict[str, ColumnType] | None
     limits: Limits
 
 
@@ -47,6 +48,7 @@ class JobInputs:
     dataset_id: str | None
     data_hash: str
     given_models: dict[str, StoredModel]
+    test_table: Table | None  # those of the same columns that it has
     limits: Limits
     cores: int = 1
     report: Report = unreported

@@ -16,9 +16,12 @@ from app.api.idempotency import CREATION_PROBLEMS, Creation, IdempotencyKey, cre
 from app.api.jobs import job_of, job_response
 from app.api.json_route import JSON_BODY_PROBLEMS, JsonBodyRoute
 from app.api.turns import Turns
+from app.api.viewing import ROWS_GONE
 from app.api.waiting import Prefer, Waiters, seconds_to_wait
 from app.schemas.callers import Caller
-from app.schemas.jobs import AnalysisRequest, JobRequest
+from app.schemas.datasets import Dataset
+from app.schemas.jobs import AnalysisRequest, JobRequest, model_ids
+from app.schemas.problems import RefusalError
 from app.settings import Settings
 from app.store import Store
 from app.store.datasets import describe
@@ -36,21 +39,32 @@ class _HeavyError(Exception):
 def add_routes(router: APIRouter, store: Store, settings: Settings, waiters: Waiters, dispatcher: Dispatcher) -> None:
     turns = Turns()
 
+    def source(request: JobRequest, caller: Caller, named: list[str]) -> tuple[Dataset, Table | None]:
+        """The job's dataset, and its rows if they are not stored."""
+        if request.uses_rows_of_models:
+            first, *others = (store.dataset_of(caller, own) for own in named)
+            if any(own.data_hash != first.data_hash for own in others):
+                raise RefusalError(422, "not_comparable", "This refits the models, so they must be of one dataset.")
+            return first, None
+        if isinstance(request, AnalysisRequest) and request.data is None:
+            return store.datasets.get(caller, request.dataset_id or ""), None
+        inline = from_records(request.data or [], settings) if isinstance(request, AnalysisRequest) else Table(0, {})
+        return describe(inline), inline
+
     def checked(analysis: Analysis, request: JobRequest, caller: Caller, *, has_turn: bool) -> NewJob:
         stored = request.model_dump(exclude={"data", "dataset_id"})
-        if (model_ids := stored.get("model_ids", [])) and not has_turn:
+        if (named := model_ids(stored)) and not has_turn:
             raise _HeavyError
-        inline: Table | None = Table(0, {})
-        if isinstance(request, AnalysisRequest):
-            inline = None if request.data is None else from_records(request.data, settings)
-        dataset = describe(inline) if inline else store.datasets.get(caller, dict(request)["dataset_id"])
+        models, test_id = store.models.opened(caller, named), stored.get("test_dataset_id")
+        dataset, inline = source(request, caller, named)
+        test_types = None if test_id is None else store.datasets.get(caller, test_id).types
 
         def load(names: Sequence[str]) -> Table:
             if not (inline or has_turn) and dataset.rows * len(names) > _LIGHT_CELLS:
                 raise _HeavyError
             return inline or store.datasets.load(dataset, names)
 
-        needs = analysis.check(request, Given(dataset, load, store.models.opened(caller, model_ids), settings))
+        needs = analysis.check(request, Given(dataset, load, models, test_types, settings))
         return NewJob(analysis.kind, needs.seconds, stored, needs.columns, dataset, inline)
 
     def accept(
@@ -90,7 +104,9 @@ def add_routes(router: APIRouter, store: Store, settings: Settings, waiters: Wai
             description=analysis.run.__doc__,
             tags=["analyses"],
             response_model=job_of(analysis.result),
-            responses=problems({**JSON_BODY_PROBLEMS, **CREATION_PROBLEMS, 404: "There is no such dataset or model."}),
+            responses=problems(
+                {**JSON_BODY_PROBLEMS, **CREATION_PROBLEMS, **ROWS_GONE, 404: "There is no such dataset or model."}
+            ),
             route_class_override=JsonBodyRoute,
         )
 

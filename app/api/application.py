@@ -90,7 +90,7 @@ def create_application(
         models.add_routes(app.router, store, settings, scorers)
         viewing = Viewing(store, settings, scorers, viewers)
         diagnostics.add_routes(app.router, viewing)
-        plots.add_routes(app.router, viewing)
+        plots.add_routes(app.router, viewing, store.jobs)
         stagings.add_routes(app.router, viewing)
         families.add_routes(app.router, settings)
         tenancy.add_routes(app.router, store)

@@ -98,15 +98,12 @@ class Viewing:
         return Viewed(model, table, dataset.types, self._limits)
 
     def _dataset(self, caller: Caller, model_id: str, rows: Rows) -> Dataset | None:
-        cause = "They came inline, or the model was imported. Upload them as a dataset, and fit to that."
-        if dataset_id := self._store.models.result(caller, model_id).dataset_id:
-            try:
-                return self._store.datasets.get(caller, dataset_id)
-            except RefusalError:
-                cause = "Their dataset has been deleted."
-        if rows == "needed":
-            raise RefusalError(409, "rows_gone", f"This needs the rows that the model was fitted to. {cause}")
-        return None
+        try:
+            return self._store.dataset_of(caller, model_id)
+        except RefusalError as refusal:
+            if rows == "needed" or refusal.problem.code != "rows_gone":
+                raise
+            return None
 
 
 def negotiated(accept: str | None, offered: tuple[Format, ...]) -> Format:

@@ -1,5 +1,6 @@
 """Jobs, and what every request for one has in common."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 
@@ -17,9 +18,18 @@ Result = TypeVar("Result")
 
 
 class JobRequest(Plain):
-    """One with a field `model_ids` is given those models."""
+    """The job is given what the fields `model_id`, `model_ids` and `test_dataset_id` name."""
 
     model_config = ConfigDict(strict=True)
+
+    @property
+    def uses_rows_of_models(self) -> bool:
+        """Whether the job's table is the dataset of those models."""
+        return False
+
+
+def model_ids(request: Mapping[str, Any]) -> list[str]:
+    return [request["model_id"]] if "model_id" in request else request.get("model_ids", [])
 
 
 class AnalysisRequest(JobRequest):

@@ -1,5 +1,10 @@
 """The tables, and every SQL statement. Whatever finds an object for a caller looks only in the caller's tenant."""
 
+from contextlib import suppress
+
+from app.schemas.callers import Caller
+from app.schemas.datasets import Dataset
+from app.schemas.problems import RefusalError
 from app.settings import Place, Settings
 from app.store.admissions import Admissions
 from app.store.audit import Audit
@@ -24,6 +29,15 @@ class Store:
         self.keys = Keys(database)
         self.audit = Audit(database)
         self.heartbeats = Heartbeats(database)
+
+    def dataset_of(self, caller: Caller, model_id: str) -> Dataset:
+        """That which a model was fitted to."""
+        cause = "They came inline, or the model was imported. Upload them as a dataset, and fit to that."
+        if dataset_id := self.models.result(caller, model_id).dataset_id:
+            with suppress(RefusalError):
+                return self.datasets.get(caller, dataset_id)
+            cause = "Their dataset has been deleted."
+        raise RefusalError(409, "rows_gone", f"This needs the rows that the model was fitted to. {cause}")
 
     def check(self) -> None:
         """Raises if the database is unavailable. Reading proves little once a write has failed, as on a full disk."""

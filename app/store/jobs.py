@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Row, bindparam, insert, select, update
 
 from app.schemas.callers import Action, Caller
 from app.schemas.datasets import Dataset
-from app.schemas.jobs import ACTIVE, Job, JobState, Status, Timings
+from app.schemas.jobs import ACTIVE, Job, JobState, Status, Timings, model_ids
 from app.schemas.pages import Page
 from app.schemas.problems import RefusalError, not_found
 from app.store.admissions import Admissions, Once
@@ -73,8 +73,10 @@ class Jobs:
             self._admissions.admit(connection, caller, once, "job", job_id, size + inline_size)
             if not job.inline:
                 record(connection, caller, "analysed", "dataset", job.dataset.id)
-            for model_id in job.request.get("model_ids", []):
+            for model_id in model_ids(job.request):
                 record(connection, caller, "analysed", "model", model_id)
+            if test_id := job.request.get("test_dataset_id"):
+                record(connection, caller, "analysed", "dataset", test_id)
         return job_id
 
     def get(self, caller: Caller, job_id: str) -> Job[Any]:

@@ -1,8 +1,9 @@
 """The Python interface. `lssfit` exports all of it."""
 
-from lssfit.api.analyses import compare, distribution, fit, search_components, search_families, simulate
+from lssfit.api.analyses import distribution, fit, search_components, search_families, simulate
 from lssfit.api.clinic import Reference, centile_charts, peak_bmd
 from lssfit.api.model import Model
+from lssfit.api.studies import compare, select, term_tests, validate
 
 __all__ = [
     "Model",
@@ -14,5 +15,8 @@ __all__ = [
     "peak_bmd",
     "search_components",
     "search_families",
+    "select",
     "simulate",
+    "term_tests",
+    "validate",
 ]

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 from lssfit.api.inputs import Data, read_table, validated
 from lssfit.api.model import Model
 from lssfit.diagnostics.checking import fit_and_check
-from lssfit.errors import LssfitError, SpecError
+from lssfit.errors import LssfitError
 from lssfit.model.member import Member
 from lssfit.model.plan import plan
 from lssfit.model.spec import ModelSpec
-from lssfit.studies import comparison, component_search, simulation
+from lssfit.studies import component_search, simulation
 from lssfit.studies.candidates import SearchSpec, plan_candidates
 from lssfit.studies.family_search import Ranked, rank_families
 
@@ -130,11 +130,3 @@ def _frame(rows: Sequence[Ranked]) -> pd.DataFrame:
 def distribution(family: str, *, trials: int | None = None, **parameters: float) -> Member:
     """A family at given values of its parameters: its density, cdf, quantiles, moments and random values."""
     return Member(family, parameters, trials)
-
-
-def compare(models: Mapping[str, Model], *, penalties: Sequence[float] | None = None) -> comparison.Comparison:
-    """A GAIC table of models by name, and a likelihood-ratio test for each nested pair."""
-    if len(models) < 2:
-        raise SpecError("invalid_request", "Give two models or more.")
-    spec = validated(comparison.ComparisonSpec, penalties=penalties)
-    return comparison.compare({name: own.stored for name, own in models.items()}, spec.penalties)

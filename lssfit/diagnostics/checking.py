@@ -1,5 +1,6 @@
 """Takes from the rows all that a model must keep to be judged after they have gone."""
 
+import math
 import zlib
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -119,6 +120,14 @@ def _extents(fitted: Fitted) -> dict[str, Extent]:
 
 
 def _extent(values: Floats) -> Extent:
+    """Rounded, since each number is one person's cell, and inwards, where the formula is known to be defined."""
     some = np.sort(glance(values))
-    ends = np.clip([some[some.size // 2], values.min(), values.max()], -1e300, 1e300).tolist()
-    return Extent(checksum=zlib.crc32(glance(values).tobytes()), typical=ends[0], lowest=ends[1], highest=ends[2])
+    typical, low, high = np.clip([some[some.size // 2], values.min(), values.max()], -1e300, 1e300).tolist()
+    digits = 3 - math.floor(math.log10(max(high - low or abs(low), 1e-300)))
+    step = 10.0**-digits * (high > low)
+    low, high = (
+        round(low + step * (round(low, digits) < low), digits),
+        round(high - step * (round(high, digits) > high), digits),
+    )
+    typical = min(max(round(typical, digits), low), high)
+    return Extent(checksum=zlib.crc32(glance(values).tobytes()), typical=typical, lowest=low, highest=high)

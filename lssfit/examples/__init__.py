@@ -3,7 +3,8 @@
 growth.csv has 2,000 children, drawn from a BCT distribution whose median dips in early childhood and whose spread and
 skewness grow with age. liver.csv has ten log-normal readings of shear-wave speed for each of 80 patients, of whom about
 30% are in a hidden class whose speeds are half as high again. bone.csv has the densities of 1,200 adults,
-which peak at 30 years, at 0.98 g/cm² in women and 1.09 in men, with an sd of 0.11.
+which peak at 30 years, at 0.98 g/cm² in women and 1.09 in men, with an sd of 0.11. students.csv has three scores
+for each of 400 students, which depend on their clicks, their prior education and lateness, and not on age or device.
 """
 
 from __future__ import annotations
@@ -31,6 +32,11 @@ def growth() -> pd.DataFrame:
 def bone() -> pd.DataFrame:
     """Columns `age` (years), `sex` and `bmd` (g/cm²)."""
     return _table("bone.csv")
+
+
+def students() -> pd.DataFrame:
+    """Columns `student`, `age`, `prior`, `device`, `clicks`, `late` and `score` (0 to 100)."""
+    return _table("students.csv")
 
 
 def liver() -> pd.DataFrame:

@@ -236,7 +236,13 @@ class Subbotin(Cusped):
 
     def tail_point(self, p: Floats, power: Floats) -> Floats:
         inverse = 1 / power
-        gamma = special.gammainccinv(inverse, 2 * p)
+        # SciPy inverts the lower tail several times as fast, and away from the far end that has enough digits.
+        shape, tail = spread(inverse, 2 * p)
+        gamma, near = np.empty(tail.shape), tail > 0.1
+        gamma[near], gamma[~near] = (
+            special.gammaincinv(shape[near], 1 - tail[near]),
+            special.gammainccinv(shape[~near], tail[~near]),
+        )
         plain = np.where(gamma < 1e-30, (1 - 2 * p) * special.gamma(1 + inverse), gamma**inverse)
         return np.exp(self.log_unit(power)) * plain
 

@@ -1,6 +1,6 @@
 """From a problem to its maximum: several starts, and searching again where flexible terms have overfitted."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -13,7 +13,7 @@ from lssfit.fitting.maximum import Maximum, Restraint
 from lssfit.fitting.newton import Outcome
 from lssfit.fitting.problem import OneFamily, Problem
 from lssfit.fitting.search import Search
-from lssfit.fitting.start import beyond_the_limits, starts
+from lssfit.fitting.start import beyond_the_limits, start_near, starts
 from lssfit.numerics.arrays import Floats
 
 _QUICK_ITERATIONS = 25
@@ -23,10 +23,11 @@ _SAME_HEIGHT = 1e-4
 _STIFFNESSES = (1.0, 30.0, 1e4)
 
 
-def maximise(problem: OneFamily) -> Maximum:
+def maximise(problem: OneFamily, near: Mapping[str, Floats] | None = None) -> Maximum:
+    """With `near`, the linear predictors of a similar fit, the usual starts are tried only if that one fails."""
     design, likelihood = problem.design, problem.likelihood
     maxima: list[Maximum] = []
-    failures = []
+    failures: list[FitError] = []
 
     def climb_from(chosen: list[Floats]) -> None:
         for start in chosen:
@@ -35,6 +36,11 @@ def maximise(problem: OneFamily) -> Maximum:
             except FitError as failure:
                 failures.append(failure)
 
+    if near:
+        climb_from([start_near(design, likelihood, near)])
+        if maxima:
+            return maxima[0]
+        failures.clear()
     # Truncated rows say little about where the parent lies, so the likeliest start is a poor guide.
     searches = max(likelihood.family.searches, _TRUNCATED_SEARCHES if likelihood.truncation else 1)
     climb_from(starts(design, likelihood)[:searches])

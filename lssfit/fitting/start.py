@@ -1,6 +1,6 @@
 """Starting values: least squares for mu, then the family's own guesses from what is left."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,6 +27,21 @@ def starts(design: Design, likelihood: Likelihood) -> list[Floats]:
         if valid := [guesses[k] for k in np.argsort(-values, kind="stable") if values[k] > -np.inf]:
             return valid
     return []
+
+
+def start_near(design: Design, likelihood: Likelihood, etas: Mapping[str, Floats]) -> Floats:
+    theta = np.zeros(design.size)
+    for k, name in enumerate(likelihood.free):
+        own = Design(design.predictors[k : k + 1], design.rows)
+        target = np.broadcast_to(etas[name] - likelihood.origin * (name == "mu"), design.rows)
+        _copy(own, _least_squares(own, target, None), design, k, theta)
+    return theta
+
+
+def _copy(alone: Design, coefficients: Floats, design: Design, k: int, theta: Floats) -> None:
+    """From a design of one predictor to its place among all."""
+    for piece in alone.pieces:
+        theta[(design.piece_of(k, piece.smooth) if piece.smooth else design.linear(k)).own] = coefficients[piece.own]
 
 
 def beyond_the_limits(design: Design, likelihood: Likelihood, best: Maximum) -> list[Floats]:
@@ -85,8 +100,7 @@ def _guesses(design: Design, likelihood: Likelihood, *, constant: bool) -> list[
             fitted = rough.copy()
             fitted[own.linear(0).own] += own.predictors[0].linear.columns @ change / design.rows
         theta = np.zeros(design.size)
-        for piece in own.pieces:
-            theta[(design.piece_of(0, piece.smooth) if piece.smooth else design.linear(0)).own] = fitted[piece.own]
+        _copy(own, fitted, design, 0, theta)
         thetas.append(_completed(design, likelihood, theta, guess))
     return thetas
 

@@ -23,6 +23,17 @@ class Variable:
     option: float | None = None
     declared: bool = True  # False for a text column that was not wrapped in factor()
 
+    @classmethod
+    def number(cls, node: Node) -> "Variable":
+        """Arithmetic needs I() round it to be a term."""
+        node = node if isinstance(node, Name | Call) else Call("I", (node,))
+        return cls("number", label(node), node)
+
+    @property
+    def text(self) -> str:
+        """As a formula would have it."""
+        return self.argument.text if self.kind == "number" or not self.declared else self.label
+
     @property
     def categorical(self) -> bool:
         return self.kind in ("factor", "random")

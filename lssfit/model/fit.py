@@ -1,5 +1,7 @@
 """A fit from start to finish."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from lssfit.errors import DataError, FitError, quoted
@@ -18,13 +20,20 @@ from lssfit.model.sample import Sample
 from lssfit.model.stored import StoredModel
 from lssfit.model.summarising import summarise
 from lssfit.model.summary import Summary
+from lssfit.numerics.arrays import Floats
 from lssfit.numerics.threads import one_blas_thread
 from lssfit.progress import Report, unreported
 from lssfit.version import VERSION
 
 
-def fit_sample(plan: Plan, sample: Sample, report: Report = unreported, built: Built | None = None) -> Fitted:
-    """Fits to the same rows can share their columns through `built`."""
+def fit_sample(
+    plan: Plan,
+    sample: Sample,
+    report: Report = unreported,
+    built: Built | None = None,
+    near: Mapping[str, Floats] | None = None,
+) -> Fitted:
+    """Fits to the same rows can share their columns through `built`. `near` is a similar fit's `as_start`."""
     # The solver tries points that overflow, and turns back from them.
     with np.errstate(all="ignore"), one_blas_thread():
         limits = plan.limits
@@ -42,7 +51,7 @@ def fit_sample(plan: Plan, sample: Sample, report: Report = unreported, built: B
             name: Assembly(own, [k], likelihood.origin * (name == "mu"))
             for k, (name, own) in enumerate(columns.items())
         }
-        estimates = Estimates(family, maximise(family), assemblies, sample.size)
+        estimates = Estimates(family, maximise(family, near), assemblies, sample.size)
         etas = zip(design.predict(estimates.maximum.theta), design.predictors, strict=True)
         mu, *others = likelihood.parameters([eta[0] if own.constant else eta for eta, own in etas])
         theta = [np.reshape(own, (-1, 1)) for own in (mu + likelihood.origin, *others, *sample.observed.known)]

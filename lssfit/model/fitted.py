@@ -14,7 +14,7 @@ from lssfit.model.checks import Identity
 from lssfit.model.distribution import Distribution
 from lssfit.model.groups import group_codes
 from lssfit.model.placement import log_likelihoods
-from lssfit.model.plan import plan
+from lssfit.model.plan import Plan, plan
 from lssfit.model.posterior import by_bayes
 from lssfit.model.predict import Scorer
 from lssfit.model.sample import Sample, select_rows
@@ -35,6 +35,22 @@ class Fitted:
             return cls(model, sample, Scorer(model).of_training_rows(sample.rows))
 
     @cached_property
+    def predictors(self) -> dict[str, Floats]:
+        """Each free parameter's values on the scale of its link, or just one if it is constant. Not for a mixture."""
+        parameters = zip(self.sample.response.family.parameters.items(), self.distribution.parameters, strict=True)
+        with np.errstate(all="ignore"):
+            return {
+                name: own.link.apply(values[:, 0])
+                for (name, own), values in parameters
+                if name in self.model.predictors
+            }
+
+    def as_start(self) -> dict[str, Floats] | None:
+        """For a similar model. None where a search could not come back from it, as from a shape at its limit."""
+        stuck = any(own.code.startswith(("parameter_", "smoothing_")) for own in self.model.summary.warnings)
+        return None if stuck or self.model.spec.mixture else self.predictors
+
+    @cached_property
     def groups(self) -> Codes | None:
         mixture = self.model.spec.mixture
         return None if not mixture or mixture.group is None else group_codes(self.sample.rows, mixture.group)
@@ -52,6 +68,11 @@ class Fitted:
             return by_bayes(logs, log_weights, self.groups, np.full(sample.rows.count, True))
 
 
+def plan_of(model: StoredModel, types: Mapping[str, ColumnType], limits: Limits = DEFAULT_LIMITS) -> Plan:
+    """That of the fit, on the same rows."""
+    return replace(plan(model.spec, types, limits), also_complete=tuple(model.checked.identity.columns))
+
+
 def reunited(
     model: StoredModel, table: Table, types: Mapping[str, ColumnType], limits: Limits = DEFAULT_LIMITS
 ) -> Fitted:
@@ -60,7 +81,7 @@ def reunited(
     try:
         if absent := [name for name in identity.columns if name not in table.columns]:
             raise DataError("unknown_column", f"There is no column {absent[0]!r}.")
-        sample = select_rows(replace(plan(model.spec, types, limits), also_complete=tuple(identity.columns)), table)
+        sample = select_rows(plan_of(model, types, limits), table)
         if identify(sample).responses != identity.responses:
             raise DataError("different_rows", "The responses or weights are not the same.")
         return Fitted.on(model, sample)

@@ -1,6 +1,6 @@
 """Everything that can be checked and settled from a spec and the columns' names and types, without the rows."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -70,7 +70,9 @@ class Plan:
         return self.response.columns + ([] if self.spec.weights is None else [self.spec.weights])
 
 
-def plan(spec: ModelSpec, types: Mapping[str, ColumnType], limits: Limits = DEFAULT_LIMITS) -> Plan:
+def plan(
+    spec: ModelSpec, types: Mapping[str, ColumnType], limits: Limits = DEFAULT_LIMITS, not_in_dot: Sequence[str] = ()
+) -> Plan:
     check_parameters(spec, [find_family(name) for name in spec.families])
     spec = spec if spec.mixture else with_default_constants(spec)
     specs = [component_spec(spec, name) for name in spec.families] if spec.mixture else [spec]
@@ -84,22 +86,9 @@ def plan(spec: ModelSpec, types: Mapping[str, ColumnType], limits: Limits = DEFA
     for own in responses:
         check_response(own)
     observed = widest(responses) if spec.mixture else responses[0]
-    named = (spec.weights, spec.mixture.group if spec.mixture else None)
-    besides = [*observed.side_columns, *(name for name in named if name is not None), *spec.where]
-    for name in besides:
+    for name in _not_covariates(spec, observed):
         check_columns(Name(name), types)
-    outputs = column_names(response)
-    dot = [name for name in types if name not in (*outputs, *besides)]
-
-    def read(subject: str, text: str) -> Formula:
-        left, right = parse_formula(text, limits)
-        if left not in (None, response):
-            raise SpecError("invalid_term", f"Only the formula for mu names a response. Start {subject}'s with '~'.")
-        formula = resolve(expand(right, dot, limits.max_formula_terms), types)
-        if len(outputs) == 1 and outputs[0] in _columns_of([variable.argument for variable in formula.variables]):
-            raise SpecError("invalid_term", f"The response {quoted(outputs[0])} cannot also be a term for {subject}.")
-        return formula
-
+    read = partial(read_formula, spec=spec, response=observed, types=types, limits=limits, not_in_dot=not_in_dot)
     formulas = {}
     for name in (name for name in PARAMETERS if any(name in own.parameters for own in families)):
         formula = read(name, spec.formulas.get(name, "~ 1"))
@@ -119,6 +108,31 @@ def plan(spec: ModelSpec, types: Mapping[str, ColumnType], limits: Limits = DEFA
     if spec.mixture:
         mixture, formulas[WEIGHT] = plan_mixture(spec.mixture, responses, formulas, partial(read, "the mixture"))
     return Plan(spec, observed, formulas, mixture, limits)
+
+
+def read_formula(
+    subject: str,
+    text: str,
+    spec: ModelSpec,
+    response: Response,
+    types: Mapping[str, ColumnType],
+    limits: Limits,
+    not_in_dot: Sequence[str] = (),
+) -> Formula:
+    left, right = parse_formula(text, limits)
+    if left not in (None, response.node):
+        raise SpecError("invalid_term", f"Only the formula for mu names a response. Start {subject}'s with '~'.")
+    outputs = column_names(response.node)
+    others = {*outputs, *_not_covariates(spec, response), *not_in_dot}
+    formula = resolve(expand(right, [name for name in types if name not in others], limits.max_formula_terms), types)
+    if len(outputs) == 1 and outputs[0] in _columns_of([variable.argument for variable in formula.variables]):
+        raise SpecError("invalid_term", f"The response {quoted(outputs[0])} cannot also be a term for {subject}.")
+    return formula
+
+
+def _not_covariates(spec: ModelSpec, response: Response) -> list[str]:
+    named = (spec.weights, spec.mixture.group if spec.mixture else None)
+    return [*response.side_columns, *(name for name in named if name is not None), *spec.where]
 
 
 def _columns_of(nodes: list[Node]) -> list[str]:

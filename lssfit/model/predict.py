@@ -66,7 +66,7 @@ class Scorer:
                 )
             y, observed = self._response.observe(rows, required=False)
             blocks = self.blocks(rows, asked.extrapolate)
-            population, groups = self._population(rows, blocks, observed.known), self._groups(rows)
+            population, groups = self.population(rows, blocks, observed.known), self._groups(rows)
             if quick and (asked.confidence or population.sds.any()):
                 raise SlowRowsError
             probabilities, thresholds = np.array([asked.quantiles], dtype=float), np.array([asked.cdf_at], dtype=float)
@@ -105,7 +105,7 @@ class Scorer:
 
     def of_training_rows(self, rows: Rows) -> Distribution:
         known = [] if (trials := self._response.trials(rows)) is None else [trials]
-        return self._population(rows, self.blocks(rows, False), known).single(slice(None)).compact()
+        return self.population(rows, self.blocks(rows, False), known).single(slice(None)).compact()
 
     def blocks(self, rows: Rows, extrapolate: bool) -> list[Blocks]:
         blocks: list[Blocks] = []
@@ -113,7 +113,7 @@ class Scorer:
             blocks.append(blocks[twin] if twin < len(blocks) else _blocks(predictor, rows, extrapolate))
         return blocks
 
-    def _population(self, rows: Rows, blocks: list[Blocks], known: list[Floats]) -> Population:
+    def population(self, rows: Rows, blocks: list[Blocks], known: list[Floats]) -> Population:
         etas, variances = np.zeros((2, len(blocks), rows.count))
         for k, (predictor, (linear, smooths)) in enumerate(zip(self.model.predictors.values(), blocks, strict=True)):
             linear.multiply(predictor.vector, 0, etas[k])

@@ -47,6 +47,11 @@ class Sample:
         """The rows that count with a density, and not with a probability."""
         return self.observed.exact & ~self.response.family.support.has_mass(self.observed.y)
 
+    def take(self, rows: Indices) -> "Sample":
+        some = TrainingRows(self.rows.table.take(rows), self.rows.numbering[rows] - 1)
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(self, rows=some, recorded=self.recorded[rows], observed=self.observed[rows], weights=weights)
+
     def likelihood(self, *, centred: bool) -> Likelihood:
         """With `centred`, mu has an intercept. A response far from 0 then costs no digits, if mu is a pure location."""
         family, law, fixed = self.response.family, self.response.law, self.response.spec.fixed
@@ -92,7 +97,7 @@ def complete_rows(
         np.flatnonzero(used),
         f"{incomplete.sum():,} of {total:,} rows were left out for missing values: {counts}.",
     )
-    rows = TrainingRows(Table(kept.size, {name: own.take(kept) for name, own in table.columns.items()}), kept)
+    rows = TrainingRows(table.take(kept), kept)
     return rows, [Notice(code="rows_dropped", message=message)] if gaps else []
 
 

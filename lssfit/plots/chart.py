@@ -17,13 +17,13 @@ if TYPE_CHECKING:
 MOST_POINTS = 5_000
 CELLS = (150, 100)
 
-Kind = Literal["points", "cells", "line", "steps", "band", "bars", "intervals"]
+Kind = Literal["points", "cells", "line", "steps", "band", "bars", "intervals", "shape"]
 Role = Literal["data", "model", "guide"]
 
 
 class Layer(Plain):
     kind: Kind
-    """`cells` stand for more than 5,000 points. `steps` hold each y until the next x."""
+    """`cells` stand for more than 5,000 points. `steps` hold each y until the next x. A `shape` is a polygon."""
 
     role: Role
     name: str | None = None

@@ -71,7 +71,7 @@ def _for_pages(svg: bytes) -> bytes:
 
 def figure(chart: Chart) -> Figure:
     count = len(chart.panels)
-    columns = 1 if count == 1 else 2 if count in (2, 4) else 3
+    columns = 1 if count <= 1 else 2 if count in (2, 4) else 3
     rows, notes = math.ceil(count / columns), [line for note in chart.notes for line in textwrap.wrap(note, 115)]
     with _style():
         height = (4.0 if count == 1 or (chart.labelled_lines and rows == 1) else 0.5 + 2.6 * rows) + 0.15 * len(notes)
@@ -141,6 +141,8 @@ def _draw_layer(axes: Axes, layer: Layer, *, emphasised: bool) -> Any:
             return _draw_cells(axes, layer)
         case "band":
             return axes.fill_between(x, lower, upper, color=colour, alpha=0.2, lw=0)
+        case "shape":
+            return axes.fill(x, y, color=colour, alpha=0.2, lw=0)[0]
         case "bars":
             width = (layer.size or [1])[0]
             return axes.stairs(y, np.append(x - width / 2, x[-1] + width / 2), fill=True, color="#CFCFCF", lw=0)

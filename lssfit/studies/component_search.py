@@ -1,7 +1,7 @@
 """Chooses the number of a mixture's components: by GAIC, and by a parametric bootstrap (McLachlan, 1987)."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from typing import Annotated
@@ -11,22 +11,20 @@ from pydantic import Field, FiniteFloat
 
 from lssfit.diagnostics.checking import checked
 from lssfit.errors import LssfitError, Plain, SpecError
-from lssfit.formula.rows import TrainingRows
 from lssfit.limits import DEFAULT_LIMITS, Limits
-from lssfit.model.blend import Blend
 from lssfit.model.columns import Built
 from lssfit.model.fit import fit_sample
 from lssfit.model.fitted import Fitted
-from lssfit.model.member import uniform_draws
 from lssfit.model.plan import Plan, plan
-from lssfit.model.sample import Sample, select_rows
+from lssfit.model.sample import select_rows
 from lssfit.model.spec import MOST_COMPONENTS, MixtureOptions, MixtureSpec, ModelSpec, Options
 from lssfit.model.stored import StoredModel
 from lssfit.numerics.arrays import Floats
 from lssfit.progress import Report, part_of, unreported
 from lssfit.studies.family_search import Ranked, fit_each, ranked_row
 from lssfit.studies.parallel import map_on_cores
-from lssfit.tables.table import ColumnType, Numeric, Table
+from lssfit.studies.redrawing import bootstrap_p_value, check_can_redraw, redrawn, with_responses
+from lssfit.tables.table import ColumnType, Table
 
 
 class ComponentSearchSpec(Options):
@@ -75,9 +73,8 @@ def plan_counts(
     fewest, most = spec.components
     if fewest >= most:
         raise SpecError("invalid_request", "`components` must be the fewest to try, and then a larger number.")
-    if spec.bootstrap and (spec.censoring or spec.weights is not None):
-        detail = "`bootstrap` draws new responses, and the model does not say how they would be censored or weighted."
-        raise SpecError("unsupported", f"{detail} Choose by the table alone.")
+    if spec.bootstrap:
+        check_can_redraw(spec)
     shared = {name: getattr(spec, name) for name in (*Options.model_fields, "family")}
     specs = (
         ModelSpec(**shared, mixture=MixtureSpec(**dict(spec.mixture), components=k)) for k in range(fewest, most + 1)
@@ -108,17 +105,17 @@ def search_components(
 
 
 def _test(models: dict[str, StoredModel], pair: tuple[str, str], falls: Floats) -> BootstrapTest:
-    statistic, known = (
+    statistic, failures = (
         max(models[pair[0]].summary.deviance - models[pair[1]].summary.deviance, 0),
-        falls[~np.isnan(falls)],
+        int(np.isnan(falls).sum()),
     )
     return BootstrapTest(
         components=int(pair[0]),
         against=int(pair[1]),
         statistic=statistic,
-        p_value=(1 + int((known >= statistic - 1e-3).sum())) / (1 + known.size) if known.size else None,
-        samples=known.size,
-        failures=falls.size - known.size,
+        p_value=bootstrap_p_value(statistic, falls),
+        samples=falls.size - failures,
+        failures=failures,
     )
 
 
@@ -126,31 +123,9 @@ def _bootstrap_fall(null: Fitted, plans: list[Plan], seed: list[int], built: Bui
     """If every start of the larger mixture collapses, the best that does not is the smaller one."""
     deviances: list[float] = []
     try:
-        sample = _redrawn(null, seed)
+        sample = with_responses(null.sample, redrawn(null, seed))
         for own in plans:
             deviances.append(fit_sample(own, sample, built=built).model.summary.deviance)
     except LssfitError as error:
         return 0.0 if deviances and error.code == "collapsed_component" else np.nan
     return max(deviances[0] - deviances[1], 0)
-
-
-@np.errstate(all="ignore")
-def _redrawn(fitted: Fitted, seed: list[int]) -> Sample:
-    """New responses for the same covariates and random effects."""
-    sample, blend, count = fitted.sample, fitted.distribution, fitted.sample.rows.count
-    assert isinstance(blend, Blend)
-    choosing, placing = uniform_draws(2 * count, seed).reshape(2, count, 1)
-    reached = np.exp(np.hstack(np.broadcast_arrays(*blend.log_weights))).cumsum(axis=1)[:, :-1]
-    chosen, y = (
-        (choosing[slice(None) if fitted.groups is None else fitted.groups] > reached).sum(axis=1),
-        np.empty(count),
-    )
-    for k in np.unique(chosen).tolist():
-        own = np.flatnonzero(chosen == k)
-        y[own] = blend.parts[k].take(own).quantile(placing[own])[:, 0]
-    if step := fitted.model.spec.resolution:
-        y = sample.recorded[0] + np.rint((y - sample.recorded[0]) / step) * step
-    rows = TrainingRows(sample.rows.table)
-    rows.assume(sample.response.node.text, Numeric(y))
-    recorded, observed = sample.response.observe(rows)
-    return replace(sample, recorded=recorded, observed=observed)

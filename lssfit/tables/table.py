@@ -62,6 +62,9 @@ class Table:
     def types(self) -> dict[str, ColumnType]:
         return {name: column.type for name, column in self.columns.items()}
 
+    def take(self, rows: Indices) -> "Table":
+        return Table(rows.size, {name: own.take(rows) for name, own in self.columns.items()})
+
     def digest(self) -> str:
         """A SHA-256 of the names and values, whatever kind of file they came in."""
         digest = hashlib.sha256()

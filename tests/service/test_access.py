@@ -63,12 +63,14 @@ def calls(clients):
 
 
 def objects(client):
-    job = client.submit(
+    fitting = client.submit(
         dataset_id=client.upload(b"\n".join(GROWTH.splitlines()[:100])), mixture={"components": 1}
     ).json()
-    dataset_id, model_id = job["result"]["dataset_id"], job["result"]["model_id"]
+    dataset_id, model_id = fitting["result"]["dataset_id"], fitting["result"]["model_id"]
     peaks = client.post("/v1/peak-bmd", json={"dataset_id": dataset_id, "column": "bmi"}, headers=WAIT)
     reference = peaks.json()["result"]["model_id"]
+    candidates = [{"name": "line", "model": {"family": "NO", "formulas": {"mu": "bmi ~ age"}}}]
+    job = client.post("/v1/validations", json={"dataset_id": dataset_id, "candidates": candidates}, headers=WAIT).json()
     both = [model_id, client.model(dataset_id=dataset_id)]
     return {
         "dataset_id": dataset_id,
@@ -76,6 +78,7 @@ def objects(client):
         "model_id": model_id,
         "model_ids": both,
         "reference_id": reference,
+        "test_dataset_id": dataset_id,
     }
 
 

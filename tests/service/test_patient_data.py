@@ -64,7 +64,7 @@ def test_nothing_that_a_caller_sends_reaches_the_log(shared, service):
 
 
 def test_a_fault_is_logged_without_its_message():
-    inputs = JobInputs(Table(0, {}), {}, None, "", Limits())
+    inputs = JobInputs(Table(0, {}), {}, None, "", {}, None, Limits())
     failure = perform(Task("fits", {"family": 123456}, inputs), unreported)
     assert failure.problem == INTERNAL
     assert "ValidationError" in failure.fault["error"] and "123456" not in str(failure.fault)

@@ -1,0 +1,1 @@
+"""How well models and machine-learning methods predict rows that they were not fitted to."""

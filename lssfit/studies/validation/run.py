@@ -1,0 +1,218 @@
+"""Runs every candidate on every fold, and scores them all on the same rows."""
+
+import importlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from lssfit.errors import DataError, LssfitError, Notice, listed, quoted
+from lssfit.formula.codings import Levels
+from lssfit.formula.rows import Rows
+from lssfit.formula.syntax import Name
+from lssfit.model.fit import fit_sample
+from lssfit.model.fitted import identify
+from lssfit.model.plan import Plan
+from lssfit.model.sample import Sample, complete_rows, select_rows
+from lssfit.model.subsets import differing
+from lssfit.numerics.arrays import Floats, Indices, Mask
+from lssfit.numerics.threads import one_blas_thread
+from lssfit.progress import Report, unreported
+from lssfit.studies.parallel import map_on_cores
+from lssfit.studies.validation import forecasts
+from lssfit.studies.validation.folds import Fold, groups_of, make_folds
+from lssfit.studies.validation.forecasts import Forecast
+from lssfit.studies.validation.planning import Planned
+from lssfit.studies.validation.spec import CandidateResult, FoldResult, Metrics, Unscored, Validation
+from lssfit.tables.table import Table
+
+_SECONDS_WORTH_A_FORK = 0.1
+
+
+@dataclass(frozen=True)
+class Prepared:
+    samples: list[Sample]  # for each candidate, all of the same rows
+    folds: list[Fold]
+    separate: Table | None
+    warnings: list[Notice]
+
+    def test_table(self, fold: Fold) -> Table:
+        return self.separate or self.samples[0].rows.table.take(np.flatnonzero(fold.assignment == fold.number))
+
+    def training_rows(self, fold: Fold) -> Indices:
+        return np.flatnonzero(fold.assignment != fold.number)
+
+
+@np.errstate(all="ignore")
+def prepare(planned: Planned, table: Table, separate: Table | None) -> Prepared:
+    """Raises what the rows show to be wrong."""
+    spec, samples = planned.spec, []
+    for candidate, own in zip(spec.candidates, planned.plans, strict=True):
+        try:
+            samples.append(select_rows(own, table))
+        except LssfitError as error:
+            raise type(error)(error.code, f"For {quoted(candidate.name)}: {error.detail}") from None
+    rows, warnings = samples[0].rows, list(samples[0].warnings)
+    if len({identify(own).measure for own, kind in zip(samples, spec.candidates, strict=True) if kind.model}) > 1:
+        message = (
+            "Some models give densities and others probabilities, so do not compare their log scores or deviances."
+        )
+        warnings.append(Notice(code="log_scores_not_comparable", message=f"{message} Give them the same `resolution`."))
+    if separate is None:
+        return Prepared(samples, make_folds(spec, rows), None, warnings)
+    test, dropped = complete_rows(
+        separate, planned.test_columns, ~differing(Rows(separate), planned.plans[0].spec.where)
+    )
+    if spec.group is not None and spec.group in separate.columns:
+        known = Levels.of(rows, spec.group).codes(test)
+        test.reject(
+            known >= 0,
+            "invalid_folds",
+            lambda _: f"of the table to test on has a {quoted(str(spec.group))} that is also fitted to.",
+        )
+    warnings += [Notice(code=own.code, message=f"In the table to test on, {own.message}") for own in dropped]
+    return Prepared(samples, [Fold(1, "test", np.ones(rows.count, dtype=np.intp), 0)], test.table, warnings)
+
+
+@np.errstate(all="ignore")
+def validate(
+    planned: Planned, table: Table, separate: Table | None, cores: int, report: Report = unreported
+) -> Validation:
+    spec, prepared = planned.spec, prepare(planned, table, separate)
+    count, groups = prepared.samples[0].rows.count, groups_of(spec, prepared.samples[0].rows)
+    if any(own.learner for own in spec.candidates):
+        importlib.import_module("lssfit.studies.validation.learners")  # Once, and not in each fork.
+    warm = len(prepared.folds) > 2
+    entrants = zip(spec.candidates, planned.plans, prepared.samples, strict=True)
+    starts = [_start(own, sample) if warm and kind.model else None for kind, own, sample in entrants]
+
+    def forecast(item: tuple[Fold, int]) -> Forecast | LssfitError:
+        fold, k = item
+        rows, test, plan = prepared.training_rows(fold), Rows(prepared.test_table(fold)), planned.plans[k]
+        try:
+            with one_blas_thread():
+                if learner := spec.candidates[k].learner:
+                    return forecasts.of_learner(
+                        learner, plan, prepared.samples[k].take(rows), test, groups[rows], spec.seed
+                    )
+                near = (start := starts[k]) and {
+                    name: own[rows] if own.size > 1 else own for name, own in start.items()
+                }
+                return forecasts.of_model(plan, prepared.samples[k].take(rows), test, spec.level, near)
+        except LssfitError as error:
+            return error.with_traceback(None)
+
+    width, items = len(spec.candidates), [(fold, k) for fold in prepared.folds for k in range(len(spec.candidates))]
+    made = map_on_cores(forecast, items, cores if planned.seconds(count) > _SECONDS_WORTH_A_FORK else 1, report)
+    if all(isinstance(own, LssfitError) for own in made) and isinstance(first := made[0], LssfitError):
+        raise type(first)(
+            first.code, f"No candidate could be fitted. For {quoted(spec.candidates[0].name)}: {first.detail}"
+        )
+    unscored: Counter[str] = Counter()
+    by_fold = [
+        _scored(planned.plans[0], fold, Rows(prepared.test_table(fold)), made[j * width : (j + 1) * width], unscored)
+        for j, fold in enumerate(prepared.folds)
+    ]
+    if not any(own[0].n for own in by_fold):
+        raise DataError("no_rows", f"No test row could be scored by every candidate: {listed(list(unscored))}.")
+    results = [
+        _overall(own.name, list(folds), spec.repeats)
+        for own, folds in zip(spec.candidates, zip(*by_fold, strict=True), strict=True)
+    ]
+    return Validation(
+        candidates=results,
+        n=count,
+        unscored=[Unscored(code=code, rows=rows) for code, rows in unscored.items()],
+        warnings=[*prepared.warnings, *_doubts(results, [made[k::width] for k in range(width)], unscored)],
+    )
+
+
+def _start(plan: Plan, sample: Sample) -> dict[str, Floats] | None:
+    """A fit to all the rows only says where each fold's own search begins."""
+    with suppress(LssfitError):
+        return None if plan.mixture else fit_sample(plan, sample).as_start()
+    return None
+
+
+def _scored(
+    plan: Plan, fold: Fold, test: Rows, made: Sequence[Forecast | LssfitError], unscored: Counter[str]
+) -> list[FoldResult]:
+    errors = {row: code for own in made if isinstance(own, Forecast) for row, code in own.unscored.items()}
+    y = (
+        test.numbers(plan.response.node.text)
+        if any(isinstance(own, Forecast) and np.isfinite(own.values[:, 0]).any() for own in made)
+        else np.zeros(test.count)
+    )
+    weights = np.ones(test.count) if plan.spec.weights is None else test.numbers(Name(plan.spec.weights).text)
+    errors |= {row: error.code for row, error in test.errors.items()}
+    unscored.update(errors.values())
+    scored = weights > 0
+    scored[list(errors)] = False
+    place = {"repeat": fold.repeat, "fold": fold.name, "n": int(scored.sum())}
+    return [
+        FoldResult.model_validate(
+            place
+            | (
+                {"failure": own.code}
+                if isinstance(own, LssfitError)
+                else {"tuning": own.tuning, **_metrics(own.values, y, weights, scored)}
+            )
+        )
+        for own in made
+    ]
+
+
+def _metrics(values: Floats, y: Floats, weights: Floats, scored: Mask) -> dict[str, float | None]:
+    (point, log_score, crps, covered), y, weights = values[scored].T, y[scored], weights[scored]
+    shares, errors = weights / weights.sum(), y - point
+    found = {
+        "rmse": np.sqrt(shares @ errors**2),
+        "mae": shares @ np.abs(errors),
+        "r2": 1 - shares @ errors**2 / (shares @ (y - shares @ y) ** 2) if y.size and np.ptp(y) else np.nan,
+        "log_score": shares @ log_score,
+        "deviance": 2 * weights @ log_score,
+        "crps": shares @ crps,
+        "coverage": shares @ covered,
+    }
+    return {name: float(value) if y.size and np.isfinite(value) else None for name, value in found.items()}
+
+
+def _overall(name: str, folds: list[FoldResult], repeats: int) -> CandidateResult:
+    means, sds = {}, {}
+    for metric in Metrics.model_fields:
+        values = [getattr(own, metric) for own in folds if own.n]
+        if metric == "r2" and not any(own.failure for own in folds):  # A fold whose responses are all alike has none.
+            values = [own for own in values if own is not None]
+        if values and None not in values:
+            means[metric] = sum(values) / (repeats if metric == "deviance" else len(values))
+            sds[metric] = float(np.std(values, ddof=1)) if len(values) > 1 else None
+    return CandidateResult(name=name, sd=Metrics(**sds), folds=folds, **means)
+
+
+def _doubts(
+    results: list[CandidateResult], made: list[list[Forecast | LssfitError]], unscored: Counter[str]
+) -> Iterator[Notice]:
+    if unscored:
+        causes = listed([f"{rows:,} for {code}" for code, rows in unscored.items()])
+        yield Notice(
+            code="rows_unscored",
+            message=f"Test rows that some candidate could not score were left out for all: {causes}.",
+        )
+    for result, own in zip(results, made, strict=True):
+        name, good = quoted(result.name), [each for each in own if isinstance(each, Forecast)]
+        if failed := sum(each.failure is not None for each in result.folds):
+            yield Notice(
+                code="candidate_failed",
+                message=f"{name} could not be fitted in {failed} of {len(own)} folds, so it has no overall scores.",
+            )
+        if rows := sum(each.without_mean for each in good):
+            yield Notice(
+                code="no_moment", message=f"{name} has no mean in {rows:,} rows, where its forecast is the median."
+            )
+        if rows := sum(int(np.isinf(each.values[:, 1]).sum()) for each in good):
+            yield Notice(
+                code="impossible_response",
+                message=f"{name} finds {rows:,} test responses impossible, so its log score is infinite.",
+            )
