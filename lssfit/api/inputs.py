@@ -25,7 +25,8 @@ def validated(kind: type[Spec], **given: object) -> Spec:
         return kind.model_validate({name: value for name, value in given.items() if value is not None})
     except ValidationError as error:
         fault = error.errors()[0]
-        detail = f"`{'.'.join(map(str, fault['loc']))}`: {fault['msg'].removeprefix('Value error, ')}."
+        field, message = ".".join(map(str, fault["loc"])), fault["msg"].removeprefix("Value error, ")
+        detail = f"`{field}`: {message}." if field else f"{message[0].upper()}{message[1:]}."
         raise SpecError("invalid_request", detail) from None
 
 

@@ -71,7 +71,7 @@ class Validated:
 
     @property
     def table(self) -> pd.DataFrame:
-        """A row for each candidate."""
+        """A row for each candidate, with its means over the folds."""
         import pandas as pd  # noqa: PLC0415
 
         rows = {own.name: own.model_dump(include=set(Metrics.model_fields)) for own in self.result.candidates}

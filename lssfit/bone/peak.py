@@ -27,6 +27,7 @@ _FEWEST, _FEWEST_BY_AGE, _SMALL = 3, 20, 30
 _YOUNG_ADULT_YEARS = 30
 _DOUBTFUL_SHARE = 0.1
 _CURVE_STEP = 10
+_LEAST_SD = 1e-9  # of the peak
 
 Divided = list[tuple[dict[str, str], Indices | slice]]
 
@@ -52,7 +53,24 @@ def divided(spec: PeakSpec, table: Table) -> tuple[TrainingRows, Divided, list[N
     check_densities(rows, spec.column, typical)
     for by, own in groups:
         _check_spread(spec, values[own], described(by), _FEWEST)
+        if spec.age is not None and spec.method in ("polynomial", "smooth"):
+            _check_ages(rows, spec.age, own)
     return rows, groups, warnings
+
+
+def _check_ages(rows: TrainingRows, name: str, group: Indices | slice) -> None:
+    """A curve is free to soar in the gap before a miscoded age, and its peak would be there."""
+    ages, far = rows.numbers(Name(name).text), np.zeros(rows.count, dtype=bool)
+    low, high = np.quantile(glance(own := ages[group]), [0.1, 0.9])
+    oldest = np.append(high, np.sort(own[own > high]))
+    beyond_gaps = oldest[1:][np.diff(oldest) > (high - low or np.inf)]
+    far[group] = (own < 0) | (own >= beyond_gaps.min(initial=np.inf))
+    advice = "Correct it or leave it out, since it would bend the curve."
+    rows.reject(
+        far,
+        "isolated_age",
+        lambda row: f"has {ages[row]:.10g} for {quoted(name)}, where most are from {low:.4g} to {high:.4g}. {advice}",
+    )
 
 
 def _check_spread(spec: PeakSpec, values: Floats, where: str, fewest: int) -> None:
@@ -104,6 +122,7 @@ def _group(spec: PeakSpec, by: dict[str, str], values: Floats, ages: Floats | No
         assert ages is not None
         curves = _curves(spec, ages, values, where, rng)
         peak, shown = _peak(spec, curves, where, warnings), slice(None, None, _CURVE_STEP)
+        _check_is_supported(spec, peak, values, where)
         curve = Curve(
             age=curves.ages[shown].tolist(), mean=curves.means[0, shown].tolist(), sd=curves.sds[0, shown].tolist()
         )
@@ -162,6 +181,17 @@ def _peak(spec: PeakSpec, curves: Curves, where: str, warnings: list[Notice]) ->
         degree=curves.degree,
         intervals=PeakIntervals(**ends),
     )
+
+
+def _check_is_supported(spec: PeakSpec, peak: Peak, values: Floats, where: str) -> None:
+    name = f"{quoted(spec.column)}{where}"
+    if peak.sd < _LEAST_SD * peak.mean:
+        raise DataError("no_spread", f"{name} lies exactly on a curve of age, so it has no sd to score against.")
+    if peak.mean > values.max() + peak.sd:
+        detail = (
+            f"The curve of {name} peaks at {peak.mean:.4g}, above every value, near the age of {peak.peak_age:.4g}."
+        )
+        raise DataError("no_peak", f"{detail} Add people of that age, or look for miscoded ages.")
 
 
 def _doubts(spec: PeakSpec, count: int, ages: Floats | None, classes: Classes, where: str) -> Iterator[Notice]:

@@ -1,7 +1,6 @@
 """Takes from the rows all that a model must keep to be judged after they have gone."""
 
 import math
-import zlib
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -20,14 +19,14 @@ from lssfit.formula.codings import Factor, Linear
 from lssfit.formula.syntax import Name
 from lssfit.model.checks import Checks, Coverage, Extent, Ranges
 from lssfit.model.fit import fit_sample
-from lssfit.model.fitted import Fitted, identify
+from lssfit.model.fitted import Fitted, checksum, identify
 from lssfit.model.plan import Plan
 from lssfit.model.sample import select_rows
 from lssfit.model.stored import StoredModel
 from lssfit.numerics.arrays import Floats
 from lssfit.numerics.threads import in_threads, one_blas_thread
 from lssfit.progress import Report, unreported
-from lssfit.tables.table import Table, Text
+from lssfit.tables.table import Numeric, Table, Text
 
 CENTILES = (0.4, 2, 3, 10, 25, 50, 75, 90, 97, 98, 99.6)
 MOST_COVARIATES = 6
@@ -106,9 +105,8 @@ def _extents(fitted: Fitted) -> dict[str, Extent]:
     rows, extents = fitted.sample.rows, {}
     for name in fitted.model.fixed_covariates:
         if isinstance(column := rows.table.columns[name], Text):
-            checksum = zlib.crc32(repr([column.levels[code] for code in column.codes[:100]]).encode())
             extents[Name(name).text] = Extent(
-                checksum=checksum, typical=column.levels[np.bincount(column.codes).argmax()]
+                checksum=checksum(column), typical=column.levels[np.bincount(column.codes).argmax()]
             )
         else:
             extents[Name(name).text] = _extent(column.values)
@@ -130,4 +128,4 @@ def _extent(values: Floats) -> Extent:
         round(high - step * (round(high, digits) > high), digits),
     )
     typical = min(max(round(typical, digits), low), high)
-    return Extent(checksum=zlib.crc32(glance(values).tobytes()), typical=typical, lowest=low, highest=high)
+    return Extent(checksum=checksum(Numeric(values)), typical=typical, lowest=low, highest=high)

@@ -36,13 +36,13 @@ def maximise(problem: OneFamily, near: Mapping[str, Floats] | None = None) -> Ma
             except FitError as failure:
                 failures.append(failure)
 
-    if near:
+    # Truncated rows say little about where the parent lies, so the likeliest start is a poor guide.
+    searches = max(likelihood.family.searches, _TRUNCATED_SEARCHES if likelihood.truncation else 1)
+    if near and searches == 1:  # Among several maxima, it would choose one.
         climb_from([start_near(design, likelihood, near)])
         if maxima:
             return maxima[0]
         failures.clear()
-    # Truncated rows say little about where the parent lies, so the likeliest start is a poor guide.
-    searches = max(likelihood.family.searches, _TRUNCATED_SEARCHES if likelihood.truncation else 1)
     climb_from(starts(design, likelihood)[:searches])
     if not maxima:
         raise failures[0] if failures else no_start()

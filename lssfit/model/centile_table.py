@@ -93,6 +93,8 @@ def centile_table(scorer: Scorer, spec: TableSpec, report: Report = unreported) 
         columns.append((name, scored.quantiles[:, k]))
         if scored.intervals:
             columns += zip((f"{name}_lower", f"{name}_upper"), scored.intervals.quantiles[:, k].T, strict=True)
+    if any(name == along for name, _ in columns[1:]):
+        columns[0] = f"{along} (covariate)", columns[0][1]
     values = np.transpose([own for _, own in columns])
     rows = np.where(np.isfinite(values), values, np.array(None)).tolist()
     return CentileTable(columns=[name for name, _ in columns], rows=rows, warnings=warnings)

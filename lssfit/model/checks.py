@@ -55,7 +55,7 @@ class Extent(Plain):
     """Of a covariate. Text has no ends."""
 
     checksum: int
-    """Of some of its values, to tell it from another column of the same name."""
+    """Of its values, to tell it from another column of the same name."""
 
     typical: float | str
     lowest: float | None = None

@@ -1,13 +1,15 @@
 """A model together with the rows that it was fitted to."""
 
 import hashlib
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from lssfit.errors import DataError, LssfitError
+from lssfit.errors import DataError, LssfitError, quoted
+from lssfit.formula.syntax import Name
 from lssfit.limits import DEFAULT_LIMITS, Limits
 from lssfit.model.blend import Blend
 from lssfit.model.checks import Identity
@@ -20,7 +22,7 @@ from lssfit.model.predict import Scorer
 from lssfit.model.sample import Sample, select_rows
 from lssfit.model.stored import StoredModel
 from lssfit.numerics.arrays import Codes, Floats
-from lssfit.tables.table import ColumnType, Table
+from lssfit.tables.table import Column, ColumnType, Numeric, Table
 
 
 @dataclass(frozen=True)
@@ -84,9 +86,19 @@ def reunited(
         sample = select_rows(plan_of(model, types, limits), table)
         if identify(sample).responses != identity.responses:
             raise DataError("different_rows", "The responses or weights are not the same.")
+        for name in model.fixed_covariates:
+            if checksum(sample.rows.table.columns[name]) != model.checked.extents[Name(name).text].checksum:
+                raise DataError("different_rows", f"The values of {quoted(name)} are not the same.")
         return Fitted.on(model, sample)
     except LssfitError as error:
         raise DataError("different_rows", f"{error.detail} {advice}") from None
+
+
+def checksum(column: Column) -> int:
+    if isinstance(column, Numeric):
+        return zlib.crc32(np.ascontiguousarray(column.values).data)
+    each = np.array([zlib.crc32(level.encode(errors="surrogatepass")) for level in column.levels], dtype=np.uint32)
+    return zlib.crc32(each[column.codes].data)
 
 
 def identify(sample: Sample) -> Identity:

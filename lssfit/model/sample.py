@@ -65,6 +65,14 @@ class Sample:
 def select_rows(plan: Plan, table: Table) -> Sample:
     """`table` needs only the plan's columns."""
     _check_types(plan, table)
+    rows, warnings, dropped = usable_rows(plan, table)
+    response = _with_classes(plan.response, rows)
+    weights = None if plan.spec.weights is None else rows.numbers(Name(plan.spec.weights).text)
+    return Sample(rows, response, *response.observe(rows), weights, dropped, warnings, plan.columns)
+
+
+def usable_rows(plan: Plan, table: Table) -> tuple[TrainingRows, list[Notice], int]:
+    """The last is how many of the wanted rows were left out."""
     wanted = ~differing(Rows(table), plan.spec.where) if plan.spec.where else np.full(table.rows, True)
     if not wanted.any():
         raise DataError("no_rows", f"There is no row{described(plan.spec.where)}.")
@@ -75,9 +83,7 @@ def select_rows(plan: Plan, table: Table) -> Sample:
         warnings = [Notice(code=own.code, message=f"{own.message} {advice}") for own in warnings]
     if dropped := int(wanted.sum()) - rows.count:
         warnings += _emptied_levels(plan, table, wanted, rows.numbering - 1)
-    response = _with_classes(plan.response, rows)
-    weights = None if plan.spec.weights is None else rows.numbers(Name(plan.spec.weights).text)
-    return Sample(rows, response, *response.observe(rows), weights, dropped, warnings, plan.columns)
+    return rows, warnings, dropped
 
 
 def complete_rows(
@@ -137,7 +143,7 @@ def _check_types(plan: Plan, table: Table) -> None:
 
 
 def _weights(name: str, table: Table) -> Floats:
-    column = table.columns[name]
+    check_numeric(name, column := table.columns[name])
     assert isinstance(column, Numeric)
     weights = column.values
     TrainingRows(table).reject(

@@ -119,14 +119,18 @@ def j_tests(
 
 
 def _j(entrants: Sequence[_Entrant], m: int) -> tuple[float, int]:
-    """Each rival's predictor goes to the parameter of the same name, unless the model spans it already."""
+    """Each rival's predictor, less this model's offset, goes to the parameter of its name, unless that spans it."""
     own, added = entrants[m], dict[str, Numeric]()
     sample, formulas = own.fitted.sample, dict(own.plan.formulas)
     columns = build_columns(formulas, sample.rows, own.plan.limits.max_formula_columns, own.built)
     for name, formula in own.plan.formulas.items():
         spanned = [*columns[name].predictor.linear.columns]
         for rival in (each.fitted.predictors.get(name) for each in entrants if each is not own):
-            if rival is not None and rival.size > 1 and (new := _new_part(rival, spanned)) is not None:
+            if rival is None:
+                continue
+            if (
+                new := _new_part(np.broadcast_to(rival - columns[name].predictor.offset, sample.rows.count), spanned)
+            ) is not None:
                 spanned.append(new)
                 added[key := f"\0{len(added)}"] = Numeric(new)  # No column of a user's has a NUL in its name.
                 formulas[name] = replace(formula, terms=(*formulas[name].terms, (Variable.number(Name(key)),)))
@@ -149,4 +153,4 @@ def _new_part(values: Floats, spanned: list[Floats]) -> Floats | None:
     """`spanned` are orthogonal with a mean square of 1, and so is the result."""
     left = values - sum(own * (own @ values) / values.size for own in spanned)
     size = np.sqrt(np.mean(left**2))
-    return left / size if size > _NEW * values.std() > 0 else None
+    return left / size if size > _NEW * (values.std() + _NEW * np.abs(values).max()) else None

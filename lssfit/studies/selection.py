@@ -102,13 +102,12 @@ def plan_selection(spec: SelectionSpec, types: Mapping[str, ColumnType], limits:
 
     scopes = {}
     for name, formula in ((name, own) for name, own in start.formulas.items() if name in spec.scope):
-        kept = read(name, spec.keep.get(name, "~ 1"))
-        for term in (own for own in kept.terms if set(own) not in map(set, formula.terms)):
-            raise SpecError(
-                "invalid_term",
-                f"`keep` has {quoted(term_name(term))}, which the formula for {name} lacks. Add it there.",
-            )
-        scopes[name] = Scope.of(formula, read(name, spec.scope[name]), kept)
+        kept, largest = read(name, spec.keep.get(name, "~ 1")), read(name, spec.scope[name])
+        offsets = [own for own in largest.terms if own[0].kind == "offset"]
+        for term in (own for own in (*kept.terms, *offsets) if set(own) not in map(set, formula.terms)):
+            detail = f"{quoted(term_name(term))} is to be in every candidate, but the formula for {name} lacks it."
+            raise SpecError("invalid_term", f"{detail} Add it there.")
+        scopes[name] = Scope.of(formula, largest, kept)
     if sum(len(own.terms) for own in scopes.values()) > _MOST_TERMS:
         raise SpecError("formula_too_large", f"`scope` has more than {_MOST_TERMS} terms, the limit.")
     if spec.direction == "backward" and not any(start.formulas[name].terms for name in scopes):

@@ -65,11 +65,20 @@ class Scope:
         return tuple(own for own in self.terms if own == move.added or (own in present and own != move.dropped))
 
 
+def needs_intercept(before: Formula, terms: Iterable[Term]) -> bool:
+    """In `0 + g` the factor holds the constant, which must not leave with it."""
+
+    def has_factor(some: Iterable[Term]) -> bool:
+        return any(all(own.kind == "factor" for own in term) for term in some)
+
+    return before.intercept or (has_factor(before.terms) and not has_factor(terms))
+
+
 def replanned(base: Plan, terms: Mapping[str, Iterable[Term]], types: Mapping[str, ColumnType]) -> Plan:
     """The same model on the same rows, with these terms for some of its parameters."""
     spec, formulas, mixture = base.spec, dict(base.spec.formulas), base.spec.mixture
     for name, chosen in ((name, list(own)) for name, own in terms.items()):
-        text = _text(base.formulas[name].intercept, chosen)
+        text = _text(needs_intercept(base.formulas[name], chosen), chosen)
         if mixture and name == WEIGHT:
             mixture = mixture.model_copy(update={"mixing": text})
             continue

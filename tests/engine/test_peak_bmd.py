@@ -142,3 +142,19 @@ def test_each_row_is_scored_against_its_own_group_or_told_why_not():
 def test_bad_input_is_named(change, options, cause):
     with pytest.raises(lssfit.LssfitError, match=cause):
         lssfit.peak_bmd(change(bone()), column="bmd", **options)
+
+
+@pytest.mark.parametrize("reference", ["polynomial", "smooth"])
+@pytest.mark.parametrize("age", [999, 200, -1])
+def test_a_miscoded_age_is_refused(reference, age):
+    rows = bone().assign(age=lambda own: own.age.mask(own.index == 6, age))
+    with pytest.raises(lssfit.LssfitError, match=f"Row 7 has {age} for 'age'"):
+        lssfit.peak_bmd(rows, column="bmd", age="age", by=["sex"], reference=reference)
+
+
+def test_a_curve_that_the_values_do_not_support_is_refused(rng):
+    with pytest.raises(lssfit.LssfitError, match="exactly on a curve"):
+        lssfit.peak_bmd(adults(rng, 50, lambda _: 0), column="bmd", age="age")
+    ends = adults(rng, 900, lambda _: 0.003).query("age < 20 or age > 55")
+    with pytest.raises(lssfit.LssfitError, match="above every value"):
+        lssfit.peak_bmd(ends, column="bmd", age="age")

@@ -135,3 +135,38 @@ def test_the_bootstrap_holds_its_level_where_chi_squared_does_not(rng):
         test = lssfit.compare(models, rows, non_nested=True, bootstrap=9).non_nested.j[0]
         p_values.append([test.p_value, test.chi_squared_p_value])
     assert np.mean(p_values, axis=0)[0] > 0.4 and np.mean(p_values, axis=0)[1] < 0.15
+
+
+def test_an_offset_only_in_the_scope_is_refused(rows):
+    with pytest.raises(lssfit.LssfitError, match=r"offset\(b\).*Add it there"):
+        select(rows, {"mu": "~ a + offset(b)"})
+
+
+def test_a_factor_that_holds_the_constant_is_tested_without_losing_it(rows):
+    rows["y"] += 9
+    with_it, without = (lssfit.term_tests(fit(rows, mu), rows) for mu in ("y ~ g + a", "y ~ 0 + g + a"))
+    assert without.statistic.tolist() == pytest.approx(with_it.statistic.tolist(), abs=1e-3)
+
+
+@pytest.mark.parametrize("column", ["a", "g"])
+def test_changed_covariates_are_not_the_models_rows(rows, column):
+    model = fit(rows, "y ~ a + g")
+    rows.loc[499, column] = rows[column][rows[column] != rows[column][499]].iloc[0]
+    with pytest.raises(lssfit.LssfitError, match=f"values of '{column}' are not the same"):
+        lssfit.term_tests(model, rows)
+
+
+@pytest.mark.parametrize(
+    ("own", "rival", "wider"),
+    [
+        ("noise + offset(b)", "a + offset(b)", "noise + a + offset(b)"),
+        ("a + noise + offset(b)", "a + offset(b)", "a + noise + offset(b)"),
+        ("0 + a", "1", "a"),
+    ],
+)
+def test_j_with_offsets_and_without_an_intercept(rows, own, rival, wider):
+    rows["y"] += 3
+    own, rival, wider = (fit(rows, f"y ~ {terms}") for terms in (own, rival, wider))
+    j = lssfit.compare({"own": own, "rival": rival}, rows, non_nested=True, bootstrap=0).non_nested.j[0]
+    assert j.df == wider.summary.df - own.summary.df
+    assert j.statistic == pytest.approx(own.summary.deviance - wider.summary.deviance, abs=1e-3)

@@ -32,7 +32,7 @@ def test_a_linear_model_has_the_textbook_covariance_bands_and_intervals(rows):
 
     slope, levels = model.effects(0.9).terms
     centred = np.log(slope.x) - np.log(rows.x).mean()
-    assert (slope.variable, slope.x[0], levels.x) == ("x", rows.x.min(), ["a", "b", "c"])
+    assert (slope.variable, slope.x[0], levels.x) == ("x", np.ceil(1000 * rows.x.min()) / 1000, ["a", "b", "c"])
     assert_allclose(slope.curves[0].upper, centred * beta[1] + reach * abs(centred) * expected[1, 1] ** 0.5, atol=1e-4)
     assert_allclose(np.diff(levels.curves[0].effect), [beta[2], beta[3] - beta[2]], atol=1e-6)
 

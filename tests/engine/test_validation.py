@@ -168,3 +168,42 @@ def test_a_candidate_that_fails_has_no_scores_and_the_others_go_on(rows):
 def test_a_wrong_validation_is_named(rows, second, options, cause):
     with pytest.raises(lssfit.LssfitError, match=cause):
         lssfit.validate(rows, candidates=[model("line"), second], **options)
+
+
+def test_a_factor_that_a_fold_makes_constant_takes_no_other_effect_with_it(rows):
+    rows["g"], rows["y"] = ["v"] + ["u"] * 599, rows.y + 5 * rows.x
+    candidates = [model(mu, mu) for mu in ("y ~ g + x", "y ~ 0 + g + x", "y ~ x:g")]
+    found = lssfit.validate(rows, candidates=candidates, folds="fold").result.candidates
+    assert_allclose([own.folds[0].rmse for own in found], found[0].folds[0].rmse, rtol=1e-4)
+
+
+def test_pooled_scores_of_leave_one_out(rows):
+    y = rows.y[:20].to_numpy()
+    found = lssfit.validate(rows[:20], candidates=[model("mean", "y ~ 1")], folds=20).result
+    assert found.candidates[0].pooled.rmse == pytest.approx(y.std() * 20 / 19, rel=1e-4)
+    assert found.candidates[0].pooled.r2 == pytest.approx(1 - (20 / 19) ** 2, rel=1e-3)
+    assert [own.code for own in found.warnings] == ["small_or_uneven_folds"]
+
+
+def test_a_family_with_several_maxima_gets_no_hint_from_the_test_rows(rows):
+    candidates = [model("skew", "y ~ pb(x)", "SN1")]
+    folds = lssfit.validate(rows, candidates=candidates, folds="fold").result.candidates[0].folds
+    apart = lssfit.validate(rows[rows.fold != 1], test_data=rows[rows.fold == 1], candidates=candidates)
+    assert folds[1].deviance == pytest.approx(apart.table.deviance["skew"], abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "mentions"),
+    [
+        ({"w": -1}, {}, "weight 'w', which is negative"),
+        ({"w": 0}, {}, "Every weight is 0"),
+        ({"g": "new"}, {}, "'new'"),
+        ({"x": "text"}, {}, "'x'"),
+        ({}, {"group": "fold"}, "no column 'fold'"),
+    ],
+)
+def test_a_bad_table_to_test_on_is_refused_with_the_cause(rows, change, options, mentions):
+    rows["w"] = 1
+    test = rows.drop(columns="fold").assign(**change)
+    with pytest.raises(lssfit.LssfitError, match=mentions):
+        lssfit.validate(rows, test_data=test, candidates=[model("a", "y ~ x + g", weights="w")], **options)

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from lssfit.errors import DataError, quoted
 from lssfit.formula.codings import Levels, learn_coding
 from lssfit.formula.rows import Rows
-from lssfit.formula.variables import Variable
+from lssfit.formula.variables import Formula, Variable
 from lssfit.model.distribution import Distribution
 from lssfit.model.fit import fit_sample
 from lssfit.model.placement import place
@@ -16,6 +17,7 @@ from lssfit.model.predict import Scorer
 from lssfit.model.sample import Sample
 from lssfit.numerics.arrays import Codes, Floats, Indices
 from lssfit.numerics.tails import cdf_of
+from lssfit.studies.terms import needs_intercept
 from lssfit.studies.validation.crps import crps
 from lssfit.studies.validation.spec import Learner
 
@@ -26,7 +28,7 @@ MEASURES = ("point", "log_score", "crps", "coverage")
 @dataclass(frozen=True)
 class Forecast:
     values: Floats  # (test rows, MEASURES); NaN for what it does not give
-    unscored: dict[int, str]  # the code of each row's error
+    unscored: dict[int, DataError]
     tuning: dict[str, Any] | None = None
     without_mean: int = 0
 
@@ -64,8 +66,12 @@ def of_model(plan: Plan, training: Sample, test: Rows, level: float, near: dict[
         return values
 
     values = population.each(measures, len(MEASURES), test.usable)
-    test.reject(np.isnan(values[:, 1]), "population_too_wide", str)
-    return Forecast(values, {row: error.code for row, error in test.errors.items()}, None, without_mean)
+    test.reject(
+        np.isnan(values[:, 1]),
+        "population_too_wide",
+        lambda _: "has random effects that are too wide to integrate over.",
+    )
+    return Forecast(values, test.errors, None, without_mean)
 
 
 def of_learner(learner: Learner, plan: Plan, training: Sample, test: Rows, groups: Codes, seed: int) -> Forecast:
@@ -80,16 +86,17 @@ def of_learner(learner: Learner, plan: Plan, training: Sample, test: Rows, group
     weights = np.ones(rows.count) if training.weights is None else training.weights
     values = np.full((test.count, len(MEASURES)), np.nan)
     values[:, 0], tuning = learn(learner, x, training.recorded, weights, groups, np.nan_to_num(new), seed)
-    return Forecast(values, {row: error.code for row, error in test.errors.items()}, tuning)
+    return Forecast(values, test.errors, tuning)
 
 
 def _without_constants(plan: Plan, training: Rows, test: Rows) -> Plan:
     """A variable that has one value in the training rows cannot be fitted, nor a test row with another be scored."""
     constant = {own for own in plan.variables if own.kind != "offset" and _is_constant(own, training, test)}
-    formulas = {
-        name: replace(own, terms=tuple(term for term in own.terms if constant.isdisjoint(term)))
-        for name, own in plan.formulas.items()
-    }
+    formulas = {}
+    for name, formula in plan.formulas.items():
+        left = (tuple(own for own in term if own not in constant) for term in formula.terms)
+        terms = tuple({frozenset(term): term for term in left if term}.values())
+        formulas[name] = Formula(needs_intercept(formula, terms), terms)
     return replace(plan, formulas=formulas) if constant else plan
 
 
@@ -98,5 +105,6 @@ def _is_constant(variable: Variable, training: Rows, test: Rows) -> bool:
     if np.ptp(training.labels(text).codes if variable.categorical else training.numbers(text)):
         return False
     only = Levels(label=variable.label, expression=text, levels=Levels.present(training, text))
-    test.reject((only.codes(test) < 0) & (variable.kind != "random"), "unknown_level", str)
+    other = (only.codes(test) < 0) & (variable.kind != "random")
+    test.reject(other, "unknown_level", lambda _: f"has a value of {quoted(variable.label)} that no training row has.")
     return True

@@ -20,7 +20,6 @@ _SECONDS_OF_A_LEARNER = 1.0
 class Planned:
     spec: ValidationSpec
     plans: list[Plan]  # A learner's is that of a normal model with its formula.
-    test_columns: list[str]
 
     @property
     def columns(self) -> list[str]:
@@ -61,10 +60,9 @@ def plan_validation(
         detail = "Give every candidate the same response, or their errors are on different scales."
         raise SpecError("not_comparable", f"{detail} In place of a transformation, use a family such as LOGNO.")
     used = list(dict.fromkeys(name for own in plans for name in own.columns))
-    for name in (name for name in used if test_types is not None and name not in test_types):
+    for name in (name for name in (*used, *dividing) if test_types is not None and name not in test_types):
         raise SpecError("unknown_column", f"The table to test on has no column {quoted(name)}.")
-    test_columns = used + [own for own in dividing if test_types and own in test_types]
-    return Planned(spec, [replace(own, also_complete=(*used, *dividing)) for own in plans], test_columns)
+    return Planned(spec, [replace(own, also_complete=(*used, *dividing)) for own in plans])
 
 
 def _planned(

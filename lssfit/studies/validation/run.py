@@ -2,7 +2,7 @@
 
 import importlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -11,13 +11,11 @@ import numpy as np
 from lssfit.errors import DataError, LssfitError, Notice, listed, quoted
 from lssfit.formula.codings import Levels
 from lssfit.formula.rows import Rows
-from lssfit.formula.syntax import Name
 from lssfit.model.fit import fit_sample
 from lssfit.model.fitted import identify
 from lssfit.model.plan import Plan
-from lssfit.model.sample import Sample, complete_rows, select_rows
-from lssfit.model.subsets import differing
-from lssfit.numerics.arrays import Floats, Indices, Mask
+from lssfit.model.sample import Sample, select_rows, usable_rows
+from lssfit.numerics.arrays import Floats, Indices
 from lssfit.numerics.threads import one_blas_thread
 from lssfit.progress import Report, unreported
 from lssfit.studies.parallel import map_on_cores
@@ -25,10 +23,12 @@ from lssfit.studies.validation import forecasts
 from lssfit.studies.validation.folds import Fold, groups_of, make_folds
 from lssfit.studies.validation.forecasts import Forecast
 from lssfit.studies.validation.planning import Planned
-from lssfit.studies.validation.spec import CandidateResult, FoldResult, Metrics, Unscored, Validation
+from lssfit.studies.validation.scoring import Scored, result_of
+from lssfit.studies.validation.spec import CandidateResult, Unscored, Validation
 from lssfit.tables.table import Table
 
 _SECONDS_WORTH_A_FORK = 0.1
+_SMALL_FOLD = 20
 
 
 @dataclass(frozen=True)
@@ -62,17 +62,22 @@ def prepare(planned: Planned, table: Table, separate: Table | None) -> Prepared:
         warnings.append(Notice(code="log_scores_not_comparable", message=f"{message} Give them the same `resolution`."))
     if separate is None:
         return Prepared(samples, make_folds(spec, rows), None, warnings)
-    test, dropped = complete_rows(
-        separate, planned.test_columns, ~differing(Rows(separate), planned.plans[0].spec.where)
-    )
-    if spec.group is not None and spec.group in separate.columns:
+    try:
+        test, notices, _ = usable_rows(planned.plans[0], separate)
+    except LssfitError as error:
+        raise type(error)(error.code, f"In the table to test on: {error.detail}") from None
+    if spec.group is not None:
         known = Levels.of(rows, spec.group).codes(test)
         test.reject(
             known >= 0,
             "invalid_folds",
             lambda _: f"of the table to test on has a {quoted(str(spec.group))} that is also fitted to.",
         )
-    warnings += [Notice(code=own.code, message=f"In the table to test on, {own.message}") for own in dropped]
+    warnings += [
+        Notice(code=own.code, message=f"In the table to test on, {own.message}")
+        for own in notices
+        if own.code == "rows_dropped"
+    ]
     return Prepared(samples, [Fold(1, "test", np.ones(rows.count, dtype=np.intp), 0)], test.table, warnings)
 
 
@@ -110,22 +115,24 @@ def validate(
         raise type(first)(
             first.code, f"No candidate could be fitted. For {quoted(spec.candidates[0].name)}: {first.detail}"
         )
-    unscored: Counter[str] = Counter()
     by_fold = [
-        _scored(planned.plans[0], fold, Rows(prepared.test_table(fold)), made[j * width : (j + 1) * width], unscored)
+        Scored.of(planned.plans[0], fold, Rows(prepared.test_table(fold)), made[j * width : (j + 1) * width])
         for j, fold in enumerate(prepared.folds)
     ]
-    if not any(own[0].n for own in by_fold):
-        raise DataError("no_rows", f"No test row could be scored by every candidate: {listed(list(unscored))}.")
-    results = [
-        _overall(own.name, list(folds), spec.repeats)
-        for own, folds in zip(spec.candidates, zip(*by_fold, strict=True), strict=True)
-    ]
+    errors, sizes = [error for own in by_fold for error in own.errors], [own.y.size for own in by_fold if own.y.size]
+    if not sizes:
+        raise DataError("no_rows", f"No test row could be scored by every candidate. {errors[0].detail}")
+    unscored = Counter(own.code for own in errors)
+    results = [result_of(own.name, k, by_fold, spec.repeats) for k, own in enumerate(spec.candidates)]
     return Validation(
         candidates=results,
         n=count,
         unscored=[Unscored(code=code, rows=rows) for code, rows in unscored.items()],
-        warnings=[*prepared.warnings, *_doubts(results, [made[k::width] for k in range(width)], unscored)],
+        warnings=[
+            *prepared.warnings,
+            *_uneven(sizes),
+            *_doubts(results, [made[k::width] for k in range(width)], unscored),
+        ],
     )
 
 
@@ -136,59 +143,10 @@ def _start(plan: Plan, sample: Sample) -> dict[str, Floats] | None:
     return None
 
 
-def _scored(
-    plan: Plan, fold: Fold, test: Rows, made: Sequence[Forecast | LssfitError], unscored: Counter[str]
-) -> list[FoldResult]:
-    errors = {row: code for own in made if isinstance(own, Forecast) for row, code in own.unscored.items()}
-    y = (
-        test.numbers(plan.response.node.text)
-        if any(isinstance(own, Forecast) and np.isfinite(own.values[:, 0]).any() for own in made)
-        else np.zeros(test.count)
-    )
-    weights = np.ones(test.count) if plan.spec.weights is None else test.numbers(Name(plan.spec.weights).text)
-    errors |= {row: error.code for row, error in test.errors.items()}
-    unscored.update(errors.values())
-    scored = weights > 0
-    scored[list(errors)] = False
-    place = {"repeat": fold.repeat, "fold": fold.name, "n": int(scored.sum())}
-    return [
-        FoldResult.model_validate(
-            place
-            | (
-                {"failure": own.code}
-                if isinstance(own, LssfitError)
-                else {"tuning": own.tuning, **_metrics(own.values, y, weights, scored)}
-            )
-        )
-        for own in made
-    ]
-
-
-def _metrics(values: Floats, y: Floats, weights: Floats, scored: Mask) -> dict[str, float | None]:
-    (point, log_score, crps, covered), y, weights = values[scored].T, y[scored], weights[scored]
-    shares, errors = weights / weights.sum(), y - point
-    found = {
-        "rmse": np.sqrt(shares @ errors**2),
-        "mae": shares @ np.abs(errors),
-        "r2": 1 - shares @ errors**2 / (shares @ (y - shares @ y) ** 2) if y.size and np.ptp(y) else np.nan,
-        "log_score": shares @ log_score,
-        "deviance": 2 * weights @ log_score,
-        "crps": shares @ crps,
-        "coverage": shares @ covered,
-    }
-    return {name: float(value) if y.size and np.isfinite(value) else None for name, value in found.items()}
-
-
-def _overall(name: str, folds: list[FoldResult], repeats: int) -> CandidateResult:
-    means, sds = {}, {}
-    for metric in Metrics.model_fields:
-        values = [getattr(own, metric) for own in folds if own.n]
-        if metric == "r2" and not any(own.failure for own in folds):  # A fold whose responses are all alike has none.
-            values = [own for own in values if own is not None]
-        if values and None not in values:
-            means[metric] = sum(values) / (repeats if metric == "deviance" else len(values))
-            sds[metric] = float(np.std(values, ddof=1)) if len(values) > 1 else None
-    return CandidateResult(name=name, sd=Metrics(**sds), folds=folds, **means)
+def _uneven(sizes: list[int]) -> Iterator[Notice]:
+    if len(sizes) > 1 and (min(sizes) < _SMALL_FOLD or max(sizes) > 2 * min(sizes)):
+        message = f"The folds have from {min(sizes):,} to {max(sizes):,} rows, so a mean over them can mislead."
+        yield Notice(code="small_or_uneven_folds", message=f"{message} Use `pooled`.")
 
 
 def _doubts(

@@ -89,6 +89,9 @@ class CandidateResult(Metrics):
     sd: Metrics
     """Over the folds."""
 
+    pooled: Metrics
+    """Of all the test rows together, which suits small or uneven folds."""
+
     folds: list[FoldResult]
 
 
