@@ -3,49 +3,40 @@
 import gc
 import os
 import queue
-import signal
-import sys
 import threading
 import time
+from contextlib import suppress
+from importlib import import_module
 from typing import IO, Any
 
-from app.logs import start_logging
+from lssfit.examples import warm_up
 from lssfit.progress import Report
 from workers import pipe
+from workers.tasks import perform
 
 _REPORT_SECONDS = 0.1
 
 
-def main() -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):  # These often reach the whole group, and the parent decides.
-        signal.signal(number, signal.SIG_IGN)
-    start_logging("warning")
-    replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # A stray print must not reach a reply or a log.
+def serve(orders: int, replies: int, *, draws: bool) -> None:
     tasks: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(tasks,), daemon=True).start()
-
-    # Only now, so that a parent that dies during the imports is noticed.
-    from lssfit.examples import warm_up  # noqa: PLC0415
-    from workers.tasks import perform  # noqa: PLC0415
-
-    if "draws" in sys.argv:
-        import app.views  # noqa: F401, PLC0415
-        import lssfit.plots.drawing  # noqa: F401, PLC0415
+    threading.Thread(target=_listen, args=(orders, tasks), daemon=True).start()
+    if draws:
+        import_module("app.views")
+        import_module("lssfit.plots.drawing")
     else:
-        warm_up()
+        warm_up()  # Again, so that the first job does not wait for this process's copies of the pages it writes to.
     gc.freeze()
-    pipe.send(replies, "warm")
-    while True:
-        pipe.send(replies, perform(tasks.get(), _reporter(replies)))
+    with suppress(BrokenPipeError), open(replies, "wb") as answering:
+        pipe.send(answering, "warm")
+        while True:
+            pipe.send(answering, perform(tasks.get(), _reporter(answering)))
 
 
-def _listen(tasks: queue.SimpleQueue[Any]) -> None:
+def _listen(orders: int, tasks: queue.SimpleQueue[Any]) -> None:
     try:
-        # Not sys.stdin, which a forked helper closes, and so needs the lock of.
-        with open(sys.stdin.fileno(), "rb", closefd=False) as orders:
+        with open(orders, "rb") as listening:
             while True:
-                tasks.put(pipe.receive(orders))
+                tasks.put(pipe.receive(listening))
     finally:
         os._exit(0)
 
@@ -60,7 +51,3 @@ def _reporter(replies: IO[bytes]) -> Report:
             reported = time.monotonic()
 
     return report
-
-
-if __name__ == "__main__":
-    main()

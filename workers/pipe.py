@@ -4,16 +4,16 @@ import pickle
 import struct
 from typing import IO, Any
 
-_LENGTH = struct.Struct("<Q")
+NUMBER = struct.Struct("<q")
 
 
 def send(pipe: IO[bytes], message: object) -> None:
     # Arrays travel beside the pickle, which spares two copies of the data.
     buffers: list[pickle.PickleBuffer] = []
     parts = [memoryview(pickle.dumps(message, 5, buffer_callback=buffers.append)), *(b.raw() for b in buffers)]
-    pipe.write(_LENGTH.pack(len(parts)))
+    pipe.write(NUMBER.pack(len(parts)))
     for part in parts:
-        pipe.write(_LENGTH.pack(part.nbytes))
+        pipe.write(NUMBER.pack(part.nbytes))
         pipe.write(part)
     pipe.flush()
 
@@ -25,7 +25,7 @@ def receive(pipe: IO[bytes]) -> Any:
 
 
 def _length(pipe: IO[bytes]) -> int:
-    return _LENGTH.unpack(_read(pipe, _LENGTH.size))[0]
+    return NUMBER.unpack(_read(pipe, NUMBER.size))[0]
 
 
 def _read(pipe: IO[bytes], size: int) -> bytes:

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -44,8 +45,15 @@ class Node:
             self._url = "http://127.0.0.1:" + re.search(r"http://[\d.]+:(\d+)", banner)[1]
         return self._url
 
-    def children(self):
+    def fork_servers(self):
+        """There is at most one."""
         return psutil.Process(self.process.pid).children()
+
+    def children(self):
+        """Its compute processes."""
+        with suppress(psutil.NoSuchProcess):
+            return [child for server in self.fork_servers() for child in server.children()]
+        return []
 
     def events(self, name=None):
         lines = self.log.read_text().split("\n")[:-1]
@@ -68,6 +76,13 @@ class Node:
         with self.process:
             self.process.terminate()
         return self.process.returncode
+
+
+def ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def resume(children):
@@ -141,9 +156,11 @@ class Deployment:
     def __exit__(self, *_):
         self._clients.close()
         for node in self.nodes:
-            with suppress(psutil.Error):
-                for child in node.children() if node.process.poll() is None else ():
-                    child.kill()  # It may be suspended.
+            if node.process.poll() is None:
+                node.process.send_signal(signal.SIGSTOP)  # Or it would replace them.
+                for child in (*node.children(), *node.fork_servers()):
+                    with suppress(psutil.NoSuchProcess):
+                        child.kill()  # It may be suspended.
             node.kill()
 
 

@@ -13,6 +13,7 @@ import pytest
 import lssfit
 from lssfit.examples import growth
 from tests.rig.client import GROWTH, SMOOTH, WAIT, detail
+from tests.rig.deployment import resume
 from tests.rig.waiting import eventually
 
 BCT = {"family": "BCTo", "formulas": SMOOTH}
@@ -123,9 +124,10 @@ def test_a_comparison_is_a_job_and_a_mismatch_is_refused_at_once(service):
 def test_a_plot_that_hangs_holds_up_nothing_and_is_stopped(deployment):
     deployment.settings["view_seconds"] = 4
     client = deployment.up()
+    resume(for_jobs := deployment.runner.suspend_children())
     url = f"/v1/models/{client.model()}"
     assert client.get(f"{url}/effects").is_success
-    (viewer,) = [own for own in deployment.nodes[0].children() if "draws" in own.cmdline()]
+    (viewer,) = set(deployment.runner.children()) - set(for_jobs)
     viewer.suspend()
     with ThreadPoolExecutor() as threads:
         hanging = threads.submit(client.get, f"{url}/plots/worm")

@@ -3,20 +3,12 @@
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
-import psutil
 import pytest
 
 from app.store.queue import MOST_ATTEMPTS
 from tests.rig.client import SMOOTH, detail, repeated_growth
-from tests.rig.deployment import resume
+from tests.rig.deployment import ended, resume
 from tests.rig.waiting import eventually
-
-
-def ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def slow_fit(client):
@@ -35,10 +27,11 @@ def test_jobs_and_earlier_results_survive_kill_9(deployment):
     children = deployment.runner.suspend_children()
     jobs = {client.started(): 2, client.started(): 2, client.submit(wait=False).json()["id"]: 1}
     assert [client.job(job_id)["status"] for job_id in jobs] == ["running", "running", "queued"]
+    left_behind = [*children, *deployment.runner.fork_servers()]
     for node in deployment.nodes:
         node.kill()
     resume(children)
-    assert eventually(lambda: all(map(ended, children)))
+    assert eventually(lambda: all(map(ended, left_behind)))
 
     client = deployment.up()
     for job_id, attempts in jobs.items():
@@ -51,7 +44,7 @@ def test_jobs_and_earlier_results_survive_kill_9(deployment):
 def test_sigterm_lets_running_jobs_finish_and_starts_no_more(deployment):
     client, runner = deployment.up(drain_seconds=3600), deployment.runner
     children, running = runner.suspend_children(), client.started()
-    for process in (runner.process, *children):  # As systemd does it.
+    for process in (runner.process, *runner.fork_servers(), *children):  # As systemd does it.
         process.send_signal(signal.SIGTERM)
     assert eventually(lambda: runner.events("draining"))
     assert "stopping" in detail(deployment.client(node=runner).get("/readyz"), 503)

@@ -9,7 +9,7 @@ import pytest
 import redis
 
 from tests.rig.client import detail
-from tests.rig.deployment import Deployment, resume, running_servers
+from tests.rig.deployment import Deployment, ended, resume, running_servers
 from tests.rig.servers import free_port
 from tests.rig.waiting import eventually
 
@@ -41,17 +41,18 @@ def test_metrics_count_requests_and_jobs(shared, service):
 
 def test_without_a_warm_process_it_is_not_ready_and_jobs_wait(deployment):
     client = deployment.up()
-    dataset_id, old = client.upload(), deployment.runner.suspend_children()
-    for child in old:
-        child.kill()
-    eventually(lambda: len(set(deployment.runner.children()) - set(old)) == 2)
-    for child in (starting := deployment.runner.children()):
-        child.suspend()
+    dataset_id, runner = client.upload(), deployment.runner
+    orphans, (old,) = runner.suspend_children(), runner.fork_servers()
+    old.kill()
+    (starting,) = eventually(lambda: set(runner.fork_servers()) - {old})
+    eventually(lambda: "workers.forkserver" in starting.cmdline())
+    starting.suspend()
+    assert eventually(lambda: all(map(ended, orphans)))
     eventually(lambda: client.get("/readyz").is_error)
     assert "warm" in detail(client.get("/readyz"), 503)
     job_id = client.submit(wait=False, dataset_id=dataset_id).json()["id"]
     assert client.metric("lssfit_jobs", status="queued", lane="quick") == 1
-    starting[0].resume()
+    starting.resume()
     assert client.job(job_id, wait=True)["status"] == "succeeded" and client.when_ready()
 
 
