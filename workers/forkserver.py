@@ -4,7 +4,6 @@ It never sees a row, so a new compute process holds nothing of an earlier job. N
 would inherit the service's passwords and import from the working directory.
 """
 
-import gc
 import os
 import signal
 import socket
@@ -13,6 +12,7 @@ import warnings
 from contextlib import suppress
 from select import select
 
+from app.importing import lasting_imports
 from app.logs import start_logging
 from workers import pipe
 
@@ -24,13 +24,11 @@ def main() -> None:
     # The one other thread is that of Arrow's allocator, which prepares for forks.
     warnings.filterwarnings("ignore", "This process .* is multi-threaded", DeprecationWarning)
 
-    gc.disable()
-    from lssfit.examples import warm_up  # noqa: PLC0415 - after the signals and the log are seen to
-    from workers import child  # noqa: PLC0415
+    with lasting_imports():  # A collection would also write to every page that the processes share.
+        from lssfit.examples import warm_up  # noqa: PLC0415 - after the signals and the log are seen to
+        from workers import child  # noqa: PLC0415
 
-    warm_up()
-    gc.freeze()  # A collection would write to every page that the processes share.
-    gc.enable()
+        warm_up()
     if request := _fork_on_request():
         draws, orders, replies = request
         child.serve(orders, replies, draws=draws)

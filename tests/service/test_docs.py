@@ -34,7 +34,7 @@ def test_an_example_prints_what_the_page_says(shared, deployment, capsys, langua
             ["bash", "-eo", "pipefail", "-c", script], cwd=ROOT, env=environment, text=True
         )
     else:
-        exec(code, {})
+        exec(code.replace("http://127.0.0.1:8000", shared.api.url), {})
         printed = capsys.readouterr().out
     assert ("output", printed) == following
 
