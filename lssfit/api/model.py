@@ -134,5 +134,9 @@ class Model:
         """Opens what `to_json` wrote, or what the service exported."""
         return cls(read_file(text if isinstance(text, str) else decode(text), StoredModel))
 
+    def __reduce__(self) -> tuple[type[Model], tuple[StoredModel]]:
+        """For joblib's processes. To keep a model across releases, use `to_json`."""
+        return Model, (self.stored,)
+
     def __repr__(self) -> str:
         return str(self.summary)
