@@ -13,8 +13,9 @@ from app.api.keyring import Keyring
 from app.schemas.callers import DEFAULT_TENANT, Caller
 from app.schemas.problems import RefusalError
 
-PUBLIC_PATHS = ("/healthz", "/readyz", "/docs", "/openapi.json")
-ASSETS = "/docs/assets"
+PUBLIC_PATHS = ("/", "/healthz", "/readyz", "/docs", "/openapi.json")
+ASSETS, PAGE_ASSETS = "/docs/assets", "/assets"
+_PUBLIC_FOLDERS = (f"{ASSETS}/", f"{PAGE_ASSETS}/")
 _LOCAL_NAMES = (b"127.0.0.1", b"localhost", b"[::1]")
 _PROXY_HEADERS = frozenset([b"forwarded", b"x-forwarded-for", b"x-real-ip"])
 
@@ -42,7 +43,7 @@ class Access:
 
     async def _admit(self, scope: Scope) -> None:
         headers, path, request_id = scope["header_values"], scope["path"], scope["log"]["request_id"]
-        public, local = path in PUBLIC_PATHS or path.startswith(f"{ASSETS}/"), self._is_local(headers)
+        public, local = path in PUBLIC_PATHS or path.startswith(_PUBLIC_FOLDERS), self._is_local(headers)
         if public and local:  # Without a look at the database, which may be down.
             return
         if not await self._keyring.required():

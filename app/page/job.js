@@ -1,0 +1,30 @@
+// A job's progress, and then its end.
+
+import { Problem } from "./api.js";
+import { actions, button, element, heading, note } from "./dom.js";
+
+const NAMES = { fits: "Fit", "family-searches": "Family search" };
+
+export const nameOf = (job) => NAMES[job.kind] ?? job.kind[0].toUpperCase() + job.kind.slice(1).replaceAll("-", " ");
+export const asJson = (result) => element("pre", { className: "card", tabIndex: 0 }, JSON.stringify(result, null, 2));
+
+export async function jobView({ api, show, attempt }, id) {
+  let job = await api.get(`jobs/${id}`);
+  const bar = element("progress", { ariaLabel: "Progress" });
+  const state = element("p", { role: "status" });
+  const cancel = button("Cancel", () => attempt("Cancelling…", () => api.post(`jobs/${id}/cancel`)));
+  show(
+    heading(nameOf(job)),
+    note("It goes on if you leave this page, and is listed under Jobs."),
+    element("div", { className: "card" }, state, bar, actions(cancel)),
+  );
+  job = await api.ended(job, ({ status, progress }) => {
+    const text = status === "queued" ? "Waiting for its turn" : "Running";
+    if (state.textContent !== text) state.textContent = text; // or a screen reader would say it twice a second
+    if (progress) bar.value = progress;
+  });
+  if (job.result?.model_id) return location.replace(`#/models/${job.result.model_id}/from/${id}`);
+  if (job.result) return show(heading(nameOf(job)), asJson(job.result));
+  show(heading(`${nameOf(job)} ${job.status}`), actions(button("Go back", () => history.back())));
+  if (job.error) throw new Problem(job.error);
+}
