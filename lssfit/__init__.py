@@ -3,7 +3,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from lssfit.errors import DataError, FitError, LssfitError, SpecError
 from lssfit.version import VERSION
 
 if TYPE_CHECKING:
@@ -22,6 +21,7 @@ if TYPE_CHECKING:
         term_tests,
         validate,
     )
+    from lssfit.errors import DataError, FitError, LssfitError, SpecError
 
 __version__ = VERSION
 
@@ -51,4 +51,4 @@ def __getattr__(name: str) -> object:
     """The numerical libraries load on first use, so that the command can start its compute processes before that."""
     if name not in __all__:
         raise AttributeError(f"module 'lssfit' has no attribute {name!r}")
-    return getattr(import_module("lssfit.api"), name)
+    return getattr(import_module("lssfit.errors" if name.endswith("Error") else "lssfit.api"), name)

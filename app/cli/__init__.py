@@ -8,6 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 from app.cli.options import add_settings, settings_from
+from app.importing import lasting_imports
 from app.settings import Place, Settings
 from lssfit.version import VERSION
 
@@ -19,7 +20,9 @@ def main() -> None:
     options = _parser().parse_args()
     module, function = options.handler.split(".")
     try:
-        getattr(import_module(f"app.cli.{module}"), function)(settings_from(options), options)
+        with lasting_imports():
+            handler = getattr(import_module(f"app.cli.{module}"), function)
+        handler(settings_from(options), options)
     except KeyboardInterrupt:
         sys.exit(130)
 

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 
 from filelock import FileLock, Timeout
 
+from app.importing import lasting_imports
 from app.settings import Settings
 from workers.process import ComputeProcess
 
@@ -32,10 +33,11 @@ def _run(settings: Settings, *, api: bool) -> None:
             " # in the password percent-encoded."
         )
     with nullcontext() if settings.database_url else _folder_lock(settings):
-        # The children start first, so that their imports run while this process does its own.
+        # The fork server starts first, so that its imports run while this process does its own.
         processes = [] if api and settings.broker_url else [ComputeProcess() for _ in range(settings.workers + 1)]
-        from app import server  # noqa: PLC0415
-        from app.cli.failures import explained  # noqa: PLC0415
+        with lasting_imports():
+            from app import server  # noqa: PLC0415
+            from app.cli.failures import explained  # noqa: PLC0415
 
         with explained():
             server.run(settings, processes, api=api)
