@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from lssfit.errors import SpecError
+from lssfit.numerics.arrays import Indices
+from lssfit.tables.files import read_file
 from lssfit.tables.frames import frame_names, frame_to_score, from_frame
 from lssfit.tables.records import Records, from_records, rows_to_score
 from lssfit.tables.table import ColumnType, Table
@@ -15,7 +19,7 @@ from lssfit.tables.table import ColumnType, Table
 if TYPE_CHECKING:
     import pandas as pd
 
-Data: TypeAlias = "pd.DataFrame | Records"
+Data: TypeAlias = "pd.DataFrame | Records | Table | str | PathLike[str]"
 Spec = TypeVar("Spec", bound=BaseModel)
 Types = dict[str, ColumnType]
 
@@ -31,6 +35,9 @@ def validated(kind: type[Spec], **given: object) -> Spec:
 
 
 def read_table(data: Data, used: Callable[[Types], list[str]]) -> tuple[Table, Types]:
+    if isinstance(data, str | PathLike | Table):
+        table = _opened(data)
+        return table, table.types
     if isinstance(data, Sequence):
         table = from_records(data)
         return table, table.types
@@ -42,6 +49,17 @@ def read_table(data: Data, used: Callable[[Types], list[str]]) -> tuple[Table, T
 
 def read_rows(rows: Data, columns: list[str]) -> tuple[Table, Any]:
     """Rows to score, and any index that they have."""
+    if isinstance(rows, str | PathLike | Table):
+        return _opened(rows).with_only(columns), None
     if isinstance(rows, Sequence):
         return rows_to_score(rows, columns), None
     return frame_to_score(rows, columns), rows.index
+
+
+def row_labels(data: Data, positions: Indices) -> Any:
+    """A data frame's own labels for these rows, and otherwise the positions."""
+    return positions if isinstance(data, str | PathLike | Table | Sequence) else data.index[positions]
+
+
+def _opened(data: str | PathLike[str] | Table) -> Table:
+    return data if isinstance(data, Table) else read_file(Path(data).read_bytes())[0]

@@ -65,6 +65,11 @@ class Table:
     def take(self, rows: Indices) -> "Table":
         return Table(rows.size, {name: own.take(rows) for name, own in self.columns.items()})
 
+    def with_only(self, names: Iterable[str]) -> "Table":
+        """The named columns, of which one that the table lacks is all missing."""
+        absent = Numeric(np.full(self.rows, np.nan))
+        return Table(self.rows, {name: self.columns.get(name, absent) for name in names})
+
     def digest(self) -> str:
         """A SHA-256 of the names and values, whatever kind of file they came in."""
         digest = hashlib.sha256()
