@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from lssfit.api.inputs import Data, read_rows, read_table, validated
+from lssfit.api.inputs import Data, read_rows, read_table, row_labels, validated
 from lssfit.diagnostics.by_row import by_row
 from lssfit.diagnostics.covariance import covariance
 from lssfit.diagnostics.effects import Effects, effects
@@ -77,7 +77,7 @@ class Model:
         import pandas as pd  # noqa: PLC0415
 
         numbers, columns = by_row(self._reunited(data, None))
-        return pd.DataFrame(columns, index=numbers - 1 if isinstance(data, Sequence) else data.index[numbers - 1])
+        return pd.DataFrame(columns, index=row_labels(data, numbers - 1))
 
     def effects(self, level: float = 0.95) -> Effects:
         return effects(self.stored, level)
