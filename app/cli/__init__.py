@@ -13,24 +13,39 @@ from app.settings import Place, Settings
 from lssfit.version import VERSION
 
 _AddCommand = Callable[..., argparse.ArgumentParser]
+_LOCAL = (
+    ("fit", "fitting.fit", "fit a model to a file, with no server"),
+    ("predict", "predicting.predict", "score the rows of a file with a saved model"),
+)
 
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    options = _parser().parse_args()
-    module, function = options.handler.split(".")
+    options = _parser(sys.argv[1:2]).parse_args()
     try:
         with lasting_imports():
-            handler = getattr(import_module(f"app.cli.{module}"), function)
-        handler(settings_from(options), options)
+            handler = _handler(options)
+        if "data_dir" in options:
+            handler(settings_from(options), options)
+        else:
+            handler(options)
     except KeyboardInterrupt:
         sys.exit(130)
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("lssfit", description="Distributional regression as a web service.")
+def _handler(options: argparse.Namespace) -> Callable[..., None]:
+    module, function = options.handler.split(".")
+    return getattr(import_module(f"app.cli.{module}"), function)
+
+
+def _parser(first_word: list[str]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("lssfit", description="Distributional regression, of a file or as a service.")
     parser.add_argument("--version", action="version", version=VERSION)
     add = parser.add_subparsers(required=True, metavar="COMMAND").add_parser
+    for name, handler, purpose in _LOCAL:
+        local = _plain_command(add, name, handler, purpose)
+        if first_word == [name]:  # Their options come from the request's fields, which take a while to import.
+            getattr(import_module("app.cli.local_options"), name)(local)
     _command(add, "serve", "serving.serve", "serve the API; without a broker, run its jobs too", Settings())
     _command(add, "worker", "serving.worker", "run the jobs of a database and a broker", Settings(port=0))
 
@@ -53,7 +68,12 @@ def _parser() -> argparse.ArgumentParser:
 def _command(
     add: _AddCommand, name: str, handler: str, purpose: str, defaults: Place | None = None
 ) -> argparse.ArgumentParser:
+    parser = _plain_command(add, name, handler, purpose)
+    add_settings(parser, defaults or Place())
+    return parser
+
+
+def _plain_command(add: _AddCommand, name: str, handler: str, purpose: str) -> argparse.ArgumentParser:
     parser = add(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.", allow_abbrev=False)
     parser.set_defaults(handler=handler)
-    add_settings(parser, defaults or Place())
     return parser
