@@ -59,6 +59,10 @@ class Node:
         lines = self.log.read_text().split("\n")[:-1]
         return [event for event in map(json.loads, lines) if name in (None, event["event"])]
 
+    def running_jobs(self):
+        events = [event["event"] for event in self.events()]
+        return events.count("attempt_started") - events.count("attempt_ended")
+
     def suspend_children(self, key=None):
         """A job that one of them is given then runs, and cannot end."""
         with Client(self.url, key) as client:

@@ -91,10 +91,6 @@ class Drill:
         self.servers[0].start()
 
 
-def running_on(node):
-    return len(node.events("attempt_started")) - len(node.events("attempt_ended"))
-
-
 def test_every_accepted_job_ends_exactly_once_with_the_right_result(tmp_path, pytestconfig):
     with (
         running_servers(pytestconfig.getoption("--scale-out")) as servers,
@@ -107,7 +103,7 @@ def test_every_accepted_job_ends_exactly_once_with_the_right_result(tmp_path, py
             runner = drill.runners[0]
             children = runner.suspend_children()
             wave = threads.map(drill.submit, itertools.islice(numbers, math.ceil(JOBS / len(drill.faults()))))
-            eventually(lambda runner=runner: running_on(runner) == 2)
+            eventually(lambda runner=runner: runner.running_jobs() == 2)
             fault(children)
             job_ids += wave
             jobs += map(drill.ended, job_ids[len(jobs) :])

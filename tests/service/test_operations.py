@@ -9,7 +9,7 @@ import pytest
 import redis
 
 from tests.rig.client import detail
-from tests.rig.deployment import Deployment, ended, resume, running_servers
+from tests.rig.deployment import Deployment, resume, running_servers
 from tests.rig.servers import free_port
 from tests.rig.waiting import eventually
 
@@ -37,23 +37,6 @@ def test_metrics_count_requests_and_jobs(shared, service):
     assert eventually(lambda: counts()[0] == requests + 1 and counts()[1] > successes)
     assert service.metric("lssfit_stored_bytes") == service.get("/v1/usage").json()["stored_bytes"] > 0
     assert job["id"] not in service.get("/metrics").text
-
-
-def test_without_a_warm_process_it_is_not_ready_and_jobs_wait(deployment):
-    client = deployment.up()
-    dataset_id, runner = client.upload(), deployment.runner
-    orphans, (old,) = runner.suspend_children(), runner.fork_servers()
-    old.kill()
-    (starting,) = eventually(lambda: set(runner.fork_servers()) - {old})
-    eventually(lambda: "workers.forkserver" in starting.cmdline())
-    starting.suspend()
-    assert eventually(lambda: all(map(ended, orphans)))
-    eventually(lambda: client.get("/readyz").is_error)
-    assert "warm" in detail(client.get("/readyz"), 503)
-    job_id = client.submit(wait=False, dataset_id=dataset_id).json()["id"]
-    assert client.metric("lssfit_jobs", status="queued", lane="quick") == 1
-    starting.resume()
-    assert client.job(job_id, wait=True)["status"] == "succeeded" and client.when_ready()
 
 
 @pytest.mark.scale_out

@@ -5,6 +5,12 @@ import sys
 from pathlib import Path
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+# Its only input is the id, so more examples would draw the same page again.
+ONE_REPORT = """
+[[operations]]
+include-path = "/v1/models/{model_id}/report"
+generation.max-examples = 1
+"""
 
 
 def test_generated_requests(deployment):
@@ -17,10 +23,12 @@ def test_generated_requests(deployment):
         **{name: job["result"][name] for name in ("dataset_id", "model_id")},
     }
     with_ids = "[parameters]\n" + "".join(f'"path.{name}" = "{value}"\n' for name, value in real_ids.items())
+    with_ids += ONE_REPORT
     # First with ids that exist, which generated ones never do.
     for configuration, options in ((with_ids, "--exclude-method DELETE --phases fuzzing"), ("", "")):
         (deployment.folder / "schemathesis.toml").write_text(configuration)
         arguments = f"run {client.url}/openapi.json --checks {CHECKS} --seed 1 --max-examples 15 {options}".split()
+        arguments.append("--generation-unique-inputs")
         result = subprocess.run(
             [Path(sys.executable).with_name("schemathesis"), *arguments, "--header", f"Authorization: Bearer {key}"],
             cwd=deployment.folder,
