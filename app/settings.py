@@ -1,7 +1,7 @@
 """What an operator can set. Each field is an option and an environment variable: --job-seconds, LSSFIT_JOB_SECONDS."""
 
 import os
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -45,6 +45,11 @@ class Settings(Limits, Place):
     max_tenant_megabytes: Annotated[int, "what a tenant stores"] = 100_000
     job_seconds: Annotated[float, "the time after which a job fails"] = 3600
     job_megabytes: Annotated[int, "the memory above which a job fails"] = _HALF_THE_MEMORY
+
+    @property
+    def without_secrets(self) -> "Settings":
+        """For a compute process."""
+        return replace(self, database_url=None, broker_url=None)
 
     @property
     def limits(self) -> Limits:

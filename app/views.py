@@ -1,12 +1,10 @@
 """What a model's routes work out on request, in a process apart from the web's. Each returns the body of the answer."""
 
-import io
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import orjson
 import pyarrow as pa
-import pyarrow.csv
 import pyarrow.parquet
 
 from app.schemas.diagnostics import StagingResult
@@ -27,6 +25,7 @@ from lssfit.plots.mixture_charts import posterior
 from lssfit.plots.report import report
 from lssfit.plots.subject import Choices, Subject
 from lssfit.tables.table import ColumnType, Table
+from lssfit.tables.writing import write_file
 
 TableFormat = Literal["json", "csv", "parquet"]
 PlotFormat = Literal["svg", "png", "json"]
@@ -58,12 +57,15 @@ def covariance_view(viewed: Viewed) -> bytes:
 def fitted_view(kind: TableFormat, cursor: int, limit: int | None, viewed: Viewed) -> bytes:
     fitted = viewed.subject().fitted
     numbers, columns = by_row(fitted, cursor, limit)
-    table, file = pa.table({"row": numbers, **columns}), io.BytesIO()
+    table = pa.table({"row": numbers, **columns})
     if kind == "json":
         more = numbers.size and numbers[-1] < fitted.sample.rows.numbering[-1]
         return orjson.dumps({"items": table.to_pylist(), "next_cursor": int(numbers[-1]) if more else None})
-    (pyarrow.csv.write_csv if kind == "csv" else pyarrow.parquet.write_table)(table, file)
-    return file.getvalue()
+    return write_file(table, kind)
+
+
+def scores_as_csv(parquet: bytes) -> bytes:
+    return write_file(pyarrow.parquet.ParquetFile(pa.py_buffer(parquet)).read(), "csv")
 
 
 def plot_view(name: str, choices: Choices, kind: PlotFormat, viewed: Viewed) -> bytes:

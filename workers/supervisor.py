@@ -62,7 +62,7 @@ class Supervisor:
                 return self._write("interrupted", partial(queue.hand_back, attempt, watch.lane))
             return self._write("process_died", partial(queue.abandon, attempt))
         if isinstance(reply, Success):
-            return self._write("succeeded", partial(queue.succeed, attempt, reply.result, reply.models))
+            return self._write("succeeded", partial(queue.succeed, attempt, reply.result, reply.models, reply.scores))
         if reply.fault:
             log(logging.ERROR, "job_fault", job_id=attempt.job_id, **reply.fault)
         return self._write("failed", partial(queue.fail, attempt, reply.problem))

@@ -1,16 +1,19 @@
 """What is sent to a compute process, and what the child does with it."""
 
+import gc
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 from app.analyses import ANALYSES
 from app.analyses.registry import JobInputs
 from app.logs import describe_fault
 from app.schemas.models import ModelResult
-from app.schemas.problems import INTERNAL, Problem, engine_problem, problem
+from app.schemas.problems import INTERNAL, Problem, RefusalError, engine_problem, problem
 from lssfit.errors import LssfitError
 from lssfit.progress import Report
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -20,15 +23,16 @@ class Task:
     inputs: JobInputs
 
     def __call__(self, report: Report) -> "Success":
-        analysis = ANALYSES[self.kind]
-        result = analysis.run(analysis.request.model_validate(self.request), replace(self.inputs, report=report))
-        return Success(result.model_dump(), self.inputs.models)
+        analysis, inputs = ANALYSES[self.kind], replace(self.inputs, report=report)
+        result = analysis.run(analysis.request.model_validate(self.request), inputs)
+        return Success(result.model_dump(), inputs.models, inputs.scores)
 
 
 @dataclass(frozen=True)
 class Success:
     result: dict[str, Any]
     models: list[tuple[ModelResult, str]]
+    scores: bytes | None
 
 
 @dataclass(frozen=True)
@@ -37,15 +41,21 @@ class Failure:
     fault: dict[str, object] | None = None  # for the log, if the fault is ours
 
 
-def without_progress(work: Callable[[], bytes], _: Report) -> bytes:
-    return work()
+def without_progress(work: Callable[[], Result], _: Report) -> Result:
+    gc.disable()  # It would go over a large body's records again and again, and they hold no cycles.
+    try:
+        return work()
+    finally:
+        gc.enable()
 
 
-def perform(task: Callable[[Report], Success | bytes], report: Report) -> Success | bytes | Failure:
+def perform(task: Callable[[Report], Result], report: Report) -> Result | Failure:
     try:
         return task(report)
     except LssfitError as error:
         return Failure(engine_problem(error))
+    except RefusalError as error:
+        return Failure(error.problem)
     except MemoryError:
         return Failure(
             problem(422, "memory_limit", "The job needs more memory than there is. Use fewer rows or terms.")

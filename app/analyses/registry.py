@@ -7,7 +7,7 @@ from typing import Any, TypeVar, get_type_hints
 from pydantic import BaseModel
 
 from app.schemas.datasets import Dataset
-from app.schemas.jobs import AnalysisRequest, JobRequest
+from app.schemas.jobs import JobRequest
 from app.schemas.models import FitResult, ModelResult, PeakResult
 from lssfit.bone.reference import StoredReference
 from lssfit.limits import Limits
@@ -53,6 +53,7 @@ class JobInputs:
     cores: int = 1
     report: Report = unreported
     models: list[tuple[ModelResult, str]] = field(default_factory=list)
+    scores: bytes | None = None  # a Parquet file with a row for each of the dataset's, to store with the result
 
     def keep(self, model: StoredModel) -> FitResult:
         """Has a model stored, in the same transaction as the job's result."""
@@ -78,7 +79,7 @@ class Analysis:
 
     @property
     def takes_table(self) -> bool:
-        return issubclass(self.request, AnalysisRequest)
+        return "dataset_id" in self.request.model_fields
 
 
 ANALYSES: dict[str, Analysis] = {}

@@ -3,30 +3,29 @@
 from collections.abc import Awaitable, Sequence
 from functools import partial
 
-import orjson
 from fastapi import APIRouter, Response
 from starlette.concurrency import run_in_threadpool
 
 from app.analyses import ANALYSES
 from app.analyses.registry import Analysis, Given
 from app.api.access import CurrentCaller
+from app.api.apart import Apart
 from app.api.conventions import problems
 from app.api.dispatcher import Dispatcher
 from app.api.idempotency import CREATION_PROBLEMS, Creation, IdempotencyKey, creation_headers
 from app.api.jobs import job_of, job_response
-from app.api.json_route import JSON_BODY_PROBLEMS, JsonBodyRoute
+from app.api.json_route import JSON_BODY_PROBLEMS, JsonBodyRoute, of_large_body
 from app.api.turns import Turns
 from app.api.viewing import ROWS_GONE
 from app.api.waiting import Prefer, Waiters, seconds_to_wait
+from app.reading import Submission, read_submission
 from app.schemas.callers import Caller
 from app.schemas.datasets import Dataset
-from app.schemas.jobs import AnalysisRequest, JobRequest, model_ids
+from app.schemas.jobs import JobRequest, model_ids
 from app.schemas.problems import RefusalError
 from app.settings import Settings
 from app.store import Store
-from app.store.datasets import describe
 from app.store.jobs import NewJob
-from lssfit.tables.records import from_records
 from lssfit.tables.table import Table
 
 _LIGHT_CELLS = 200_000
@@ -36,27 +35,29 @@ class _HeavyError(Exception):
     """Checking the request takes stored models, or so many cells that it needs a turn."""
 
 
-def add_routes(router: APIRouter, store: Store, settings: Settings, waiters: Waiters, dispatcher: Dispatcher) -> None:
+def add_routes(
+    router: APIRouter, store: Store, settings: Settings, waiters: Waiters, dispatcher: Dispatcher, readers: Apart
+) -> None:
     turns = Turns()
 
-    def source(request: JobRequest, caller: Caller, named: list[str]) -> tuple[Dataset, Table | None]:
+    def source(submitted: Submission, caller: Caller, named: list[str]) -> tuple[Dataset, Table | None]:
         """The job's dataset, and its rows if they are not stored."""
-        if request.uses_rows_of_models:
+        if (request := submitted.request).uses_rows_of_models:
             first, *others = (store.dataset_of(caller, own) for own in named)
             if any(own.data_hash != first.data_hash for own in others):
                 raise RefusalError(422, "not_comparable", "This refits the models, so they must be of one dataset.")
             return first, None
-        if isinstance(request, AnalysisRequest) and request.data is None:
-            return store.datasets.get(caller, request.dataset_id or ""), None
-        inline = from_records(request.data or [], settings) if isinstance(request, AnalysisRequest) else Table(0, {})
-        return describe(inline), inline
+        if (dataset_id := getattr(request, "dataset_id", None)) is not None:
+            return store.datasets.get(caller, dataset_id), None
+        return submitted.inline or (Dataset.of(Table(0, {})), Table(0, {}))
 
-    def checked(analysis: Analysis, request: JobRequest, caller: Caller, *, has_turn: bool) -> NewJob:
+    def checked(analysis: Analysis, submitted: Submission, caller: Caller, *, has_turn: bool) -> NewJob:
+        request = submitted.request
         stored = request.model_dump(exclude={"data", "dataset_id"})
         if (named := model_ids(stored)) and not has_turn:
             raise _HeavyError
         models, test_id = store.models.opened(caller, named), stored.get("test_dataset_id")
-        dataset, inline = source(request, caller, named)
+        dataset, inline = source(submitted, caller, named)
         test_types = None if test_id is None else store.datasets.get(caller, test_id).types
 
         def load(names: Sequence[str]) -> Table:
@@ -68,11 +69,12 @@ def add_routes(router: APIRouter, store: Store, settings: Settings, waiters: Wai
         return NewJob(analysis.kind, needs.seconds, stored, needs.columns, dataset, inline)
 
     def accept(
-        analysis: Analysis, request: JobRequest, caller: Caller, key: str | None, *, has_turn: bool
+        analysis: Analysis, given: JobRequest | Submission, caller: Caller, key: str | None, *, has_turn: bool
     ) -> tuple[str, bool]:
-        creation = Creation(store.admissions, caller, key, analysis.kind, lambda: _canonical(request))
+        submitted = given if isinstance(given, Submission) else Submission.of(given, settings, repeatable=bool(key))
+        creation = Creation(store.admissions, caller, key, analysis.kind, lambda: submitted.canonical)
         job_id, replayed = creation.once(
-            lambda once: store.jobs.add(caller, once, checked(analysis, request, caller, has_turn=has_turn)),
+            lambda once: store.jobs.add(caller, once, checked(analysis, submitted, caller, has_turn=has_turn)),
             lambda caller, job_id: store.jobs.get(caller, job_id).id,
         )
         dispatcher.publish(job_id)  # Only after the commit, or a worker could look for the row before it exists.
@@ -84,7 +86,7 @@ def add_routes(router: APIRouter, store: Store, settings: Settings, waiters: Wai
 
     def add(analysis: Analysis) -> None:
         async def submit(
-            request: JobRequest, caller: CurrentCaller, prefer: Prefer = None, key: IdempotencyKey = None
+            request: JobRequest | Submission, caller: CurrentCaller, prefer: Prefer = None, key: IdempotencyKey = None
         ) -> Awaitable[Response]:
             accepting = partial(accept, analysis, request, caller, key)
             try:
@@ -93,6 +95,11 @@ def add_routes(router: APIRouter, store: Store, settings: Settings, waiters: Wai
                 async with turns.take(caller):
                     job_id, replayed = await run_in_threadpool(accepting, has_turn=True)
             return answer(caller, job_id, prefer, replayed=replayed)
+
+        @of_large_body(submit)
+        async def submit_apart(raw: bytes, caller: Caller, prefer: str | None, key: str | None) -> Awaitable[Response]:
+            reading = partial(read_submission, raw, analysis.request, settings.without_secrets, repeatable=bool(key))
+            return await submit(await readers.run(caller, lambda: reading), caller, prefer, key)
 
         submit.__annotations__["request"] = analysis.request
         router.add_api_route(
@@ -112,8 +119,3 @@ def add_routes(router: APIRouter, store: Store, settings: Settings, waiters: Wai
 
     for analysis in ANALYSES.values():
         add(analysis)
-
-
-def _canonical(request: JobRequest) -> bytes:
-    """A client that sends its request again may order the fields differently."""
-    return orjson.dumps(dict(request), default=dict, option=orjson.OPT_SORT_KEYS)

@@ -16,13 +16,16 @@ from app.api import (
     jobs,
     models,
     operations,
+    page,
     plots,
     predictions,
     reference_values,
+    scores,
     stagings,
     tenancy,
 )
 from app.api.access import ASSETS, PUBLIC_PATHS, Access
+from app.api.apart import Apart
 from app.api.auditing import Auditing
 from app.api.bodies import Bodies
 from app.api.conventions import problems
@@ -81,19 +84,21 @@ def create_application(
     handle_errors(app, settings)
     operations.add_routes(app.router, store, dispatcher, draining)
     if waiters:
-        scorers = Scorers(store)
-        predictions.add_routes(app.router, settings, scorers)
+        scorers, readers = Scorers(store), Apart(viewers.readers)
+        predictions.add_routes(app.router, settings, scorers, readers)
         reference_values.add_routes(app.router, settings, scorers)
-        analyses.add_routes(app.router, store, settings, waiters, dispatcher)
+        analyses.add_routes(app.router, store, settings, waiters, dispatcher, readers)
         jobs.add_routes(app.router, store, waiters)
-        datasets.add_routes(app.router, store, settings)
+        datasets.add_routes(app.router, store, settings, readers)
         models.add_routes(app.router, store, settings, scorers)
         viewing = Viewing(store, settings, scorers, viewers)
         diagnostics.add_routes(app.router, viewing)
         plots.add_routes(app.router, viewing, store.jobs)
         stagings.add_routes(app.router, viewing)
+        scores.add_routes(app.router, store, viewing)
         families.add_routes(app.router, settings)
         tenancy.add_routes(app.router, store)
+        page.add_routes(app.router)
     _describe_keys(app)
     routes = [route for route in app.routes if isinstance(route, APIRoute)]
     return Observation(Access(Auditing(Bodies(app, settings), store.audit), Keyring(store.keys), routes, settings.host))

@@ -1,8 +1,6 @@
 """Turns every refusal into a problem document."""
 
-from collections.abc import Mapping
 from http import HTTPStatus
-from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -12,10 +10,18 @@ from starlette.types import Scope
 
 from app.api.conventions import PROBLEM_JSON
 from app.logs import describe_fault
-from app.schemas.problems import DATABASE_DOWN, INTERNAL, Problem, RefusalError, engine_problem, problem
+from app.schemas.problems import (
+    DATABASE_DOWN,
+    INTERNAL,
+    Problem,
+    RefusalError,
+    engine_problem,
+    invalid_request,
+    problem,
+)
 from app.settings import Settings
 from app.store.database import UNAVAILABLE
-from lssfit.errors import LssfitError, listed
+from lssfit.errors import LssfitError
 
 _EXPECTED = (RefusalError, LssfitError, RequestValidationError, HTTPException, ClientDisconnect)
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "2"}, 503: {"Retry-After": "2"}}
@@ -49,8 +55,7 @@ def _problem(error: Exception) -> Problem:
         case LssfitError():
             return engine_problem(error)
         case RequestValidationError():
-            # Not FastAPI's own answer, which echoes the input and so the patients' rows.
-            return problem(422, "invalid_request", f"{listed([_describe(fault) for fault in error.errors()], 5)}.")
+            return invalid_request(error.errors()).problem
         case HTTPException(status_code=404):
             return problem(404, "not_found", "There is no such route. /docs lists them.")
         case HTTPException():
@@ -58,13 +63,3 @@ def _problem(error: Exception) -> Problem:
         case ClientDisconnect():
             return problem(400, "bad_request", "The connection closed before the body had arrived.")
     return DATABASE_DOWN if isinstance(error, UNAVAILABLE) else INTERNAL
-
-
-def _describe(fault: Mapping[str, Any]) -> str:
-    place, *path = fault["loc"]
-    name = f"`{'.'.join(str(step)[:60] for step in path)}`" if path else f"The {place}"
-    if fault["type"] == "extra_forbidden":
-        return f"{name} is not a field of this request"
-    if fault["type"] == "missing":
-        return f"{name} is required"
-    return f"{name}: {fault['msg'].removeprefix('Value error, ')}"

@@ -10,7 +10,8 @@ from starlette.concurrency import run_in_threadpool
 from app.api.access import CurrentCaller
 from app.api.conventions import FOR_ANY_KEY, problems
 from app.api.json_route import JSON_BODY_PROBLEMS, JsonBodyRoute
-from app.api.turns import Turns, pace
+from app.api.turns import Turns
+from app.pacing import pace
 from app.schemas.families import Evaluation, EvaluationRequest, FamilyEntry
 from app.schemas.problems import RefusalError
 from app.settings import Settings

@@ -1,23 +1,19 @@
 """Routes that take strict JSON."""
 
 from collections.abc import Callable, Coroutine
+from functools import partial
 from typing import Any, get_type_hints
 
-import orjson
 from fastapi import Request, Response
-from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
-from pydantic import BaseModel, ValidationError
 from starlette.concurrency import run_in_threadpool
 
+from app.api.apart import LARGE_BYTES
 from app.api.conventions import media_type
 from app.api.turns import HEAVY_BYTES
+from app.reading import parse_body
 from app.schemas.problems import RefusalError
-from app.settings import Settings
-from lssfit.tables.records import check_json_size, invalid_json
 
-_TABLES = ("data", "rows")
-_MOST_OTHER_VALUES = 5_000
 JSON_BODY_PROBLEMS = {
     400: "The body is not JSON.",
     413: "The body is too large.",
@@ -37,14 +33,17 @@ class JsonBodyRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         schema = get_type_hints(self.endpoint)["request"]
         headers = {field.name: field.alias for field in self.dependant.header_params}
+        apart = getattr(self.endpoint, "of_large_body", None)
 
         async def begin(request: Request) -> Any:
             raw = b"".join([chunk async for chunk in request.stream()])
             state, caller, heavy = request.app.state, request.scope["caller"], len(raw) >= HEAVY_BYTES
             given = {name: request.headers.get(alias) for name, alias in headers.items()}
+            if apart and len(raw) >= LARGE_BYTES:
+                return await apart(raw, caller=caller, **request.path_params, **given)
             async with state.turns.take(caller, heavy=heavy):
                 parsing = (raw, schema, state.settings)
-                body = await run_in_threadpool(_parsed, *parsing) if heavy else _parsed(*parsing)
+                body = await run_in_threadpool(parse_body, *parsing) if heavy else parse_body(*parsing)
                 return await self.endpoint(request=body, caller=caller, **request.path_params, **given)
 
         async def handle(request: Request) -> Response:
@@ -57,28 +56,6 @@ class JsonBodyRoute(APIRoute):
         return handle
 
 
-def _parsed(raw: bytes, schema: type[BaseModel], settings: Settings) -> BaseModel:
-    check_json_size(raw, settings)
-    try:
-        document = orjson.loads(raw)
-        if len(raw) > _MOST_OTHER_VALUES:
-            _check_other_values(document)
-        return schema.model_validate(document, context=settings)
-    except orjson.JSONDecodeError as error:
-        raise RefusalError(400, "invalid_json", invalid_json(error).detail) from None
-    except ValidationError as error:
-        raise RequestValidationError([{**fault, "loc": ("body", *fault["loc"])} for fault in error.errors()]) from None
-
-
-def _check_other_values(document: object) -> None:
-    """Validation makes an error for each wrong value, a thousand times its size. In a table it stops at the first."""
-    left, pending = _MOST_OTHER_VALUES, [document]
-    while pending:
-        if isinstance(node := pending.pop(), dict | list):
-            if (left := left - len(node)) < 0:
-                detail = f"Besides its rows, the body has more than {_MOST_OTHER_VALUES:,} values, the limit."
-                raise RefusalError(422, "too_many_values", detail)
-            if isinstance(node, list):
-                pending += node
-            else:
-                pending += [value for name, value in node.items() if node is not document or name not in _TABLES]
+def of_large_body(endpoint: Any) -> Callable[[Callable[..., Any]], None]:
+    """Names what takes the endpoint's place for a large body. It gets the bytes, to have another process parse them."""
+    return partial(setattr, endpoint, "of_large_body")

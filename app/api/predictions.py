@@ -1,27 +1,27 @@
-"""Scoring rows against a stored model, in the web process."""
+"""Scoring rows against a stored model: in the web process, unless they are many."""
 
 from contextlib import suppress
+from functools import partial
 
 from fastapi import APIRouter, Response
 from starlette.concurrency import run_in_threadpool
 
 from app.api.access import CurrentCaller
+from app.api.apart import Apart
 from app.api.conventions import AUDITED_AS, FOR_ANY_KEY, problems
-from app.api.json_route import JSON_BODY_PROBLEMS, JsonBodyRoute
+from app.api.json_route import JSON_BODY_PROBLEMS, JsonBodyRoute, of_large_body
 from app.api.models import MISSING
 from app.api.scorers import Scorers
-from app.api.turns import Turns, pace
-from app.schemas.predictions import PredictionRequest, PredictionResult, encode
+from app.api.turns import Turns
+from app.reading import read_and_score, score
+from app.schemas.predictions import PredictionRequest, PredictionResult
 from app.settings import Settings
-from lssfit.model.predict import Scorer, SlowRowsError
-from lssfit.model.predictions import Asked
-from lssfit.progress import Report, unreported
-from lssfit.tables.records import rows_to_score
+from lssfit.model.predict import SlowRowsError
 
 _QUICK_ROWS = 8  # Scoring so few takes less time than handing them to a thread.
 
 
-def add_routes(router: APIRouter, settings: Settings, scorers: Scorers) -> None:
+def add_routes(router: APIRouter, settings: Settings, scorers: Scorers, readers: Apart) -> None:
     turns = Turns()
 
     async def predict(model_id: str, request: PredictionRequest, caller: CurrentCaller) -> Response:
@@ -29,11 +29,15 @@ def add_routes(router: APIRouter, settings: Settings, scorers: Scorers) -> None:
         scorer = await scorers.get(caller, model_id)
         with suppress(SlowRowsError):
             if len(request.rows) <= _QUICK_ROWS:
-                return _score(scorer, request, quick=True)
-            return await run_in_threadpool(_score, scorer, request, quick=True)
+                return _answer(score(scorer, request, settings, quick=True))
+            return _answer(await run_in_threadpool(score, scorer, request, settings, quick=True))
         async with turns.take(caller):
-            report = pace(settings.prediction_seconds, "The rows with confidence intervals or new levels of random()")
-            return await run_in_threadpool(_score, scorer, request, quick=False, report=report)
+            return _answer(await run_in_threadpool(score, scorer, request, settings, quick=False))
+
+    @of_large_body(predict)
+    async def predict_apart(raw: bytes, model_id: str, caller: CurrentCaller) -> Response:
+        model = (await scorers.get(caller, model_id)).model
+        return _answer(await readers.run(caller, lambda: partial(read_and_score, raw, model, settings.without_secrets)))
 
     router.add_api_route(
         "/v1/models/{model_id}/predictions",
@@ -47,7 +51,5 @@ def add_routes(router: APIRouter, settings: Settings, scorers: Scorers) -> None:
     )
 
 
-def _score(scorer: Scorer, request: PredictionRequest, *, quick: bool, report: Report = unreported) -> Response:
-    table = rows_to_score(request.rows, scorer.columns)
-    asked = Asked(request.quantiles, request.cdf_at, request.extrapolate, request.confidence, request.staging)
-    return Response(encode(scorer.score(table, asked, quick=quick, report=report)), media_type="application/json")
+def _answer(body: bytes) -> Response:
+    return Response(body, media_type="application/json")

@@ -11,8 +11,9 @@ from app.api.diagnostics import NOT_ACCEPTABLE
 from app.api.json_route import JSON_BODY_PROBLEMS, JsonBodyRoute
 from app.api.models import MISSING
 from app.api.scorers import Scorers
-from app.api.turns import Turns, pace
+from app.api.turns import Turns
 from app.api.viewing import MEDIA_TYPES, negotiated, other_formats
+from app.pacing import pace
 from app.schemas.reference_values import CentileRequest, TScoreRequest, TScoreResult, encode
 from app.settings import Settings
 from lssfit.model.centile_table import CentileTable, centile_table

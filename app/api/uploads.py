@@ -22,6 +22,7 @@ _MULTIPART = {
     }
 }
 _BY_SUFFIX = {"csv": "text/csv", "tsv": "text/csv", "txt": "text/csv", "json": "application/json"}
+_NO_TABLES = ("image/", "audio/", "video/", "application/pdf", "application/xml", "text/xml", "text/html")
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,8 @@ def upload_route(content: dict[str, Any], formats: str, settings: Settings) -> d
     }
 
 
-async def uploaded(request: Request, accepted: list[str]) -> Upload:
+async def uploaded(request: Request, accepted: list[str] | None = None) -> Upload:
+    """Without `accepted`, the file may have any label but that of a picture, a page or the like."""
     kind = media_type(request.headers.get("content-type"))
     if kind != "multipart/form-data":
         return Upload(_checked(kind, accepted), await request.body())
@@ -55,7 +57,7 @@ async def uploaded(request: Request, accepted: list[str]) -> Upload:
         raise RefusalError(503, "no_room", detail) from None
 
 
-async def _from_form(request: Request, accepted: list[str]) -> Upload:
+async def _from_form(request: Request, accepted: list[str] | None) -> Upload:
     async with request.form(max_files=1) as form:
         file = form.get("file")
         if not isinstance(file, UploadFile):
@@ -65,7 +67,8 @@ async def _from_form(request: Request, accepted: list[str]) -> Upload:
         return Upload(_checked(_BY_SUFFIX.get(suffix) or media_type(file.content_type), accepted), await file.read())
 
 
-def _checked(kind: str, accepted: list[str]) -> str:
-    if kind not in accepted:
-        raise RefusalError(415, "unsupported_media_type", f"Send the file with Content-Type {' or '.join(accepted)}.")
+def _checked(kind: str, accepted: list[str] | None) -> str:
+    if kind not in accepted if accepted else kind.startswith(_NO_TABLES):
+        wanted = " or ".join(accepted or ["text/csv, or that of xlsx, Parquet, JSON or gzip"])
+        raise RefusalError(415, "unsupported_media_type", f"Send the file with Content-Type {wanted}.")
     return kind

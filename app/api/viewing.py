@@ -1,6 +1,5 @@
 """Has a model's plots and other views worked out in other processes, so that they never hold up a request."""
 
-import asyncio
 from collections.abc import Callable
 from functools import partial
 from typing import Literal, Protocol, TypeVar
@@ -8,8 +7,8 @@ from typing import Literal, Protocol, TypeVar
 from fastapi import Response
 from starlette.concurrency import run_in_threadpool
 
+from app.api.apart import Apart, Processes
 from app.api.scorers import Scorers
-from app.api.turns import Turns
 from app.schemas.callers import Caller
 from app.schemas.datasets import Dataset
 from app.schemas.problems import RefusalError
@@ -41,20 +40,18 @@ _HEADERS = {
 }
 
 
-class Viewers(Protocol):
-    size: int
+class Viewers(Processes, Protocol):
+    @property
+    def readers(self) -> Processes: ...
 
     def prepare(self) -> None:
         """Starts a process if there is none, and does not wait for it."""
-
-    def run(self, work: Callable[[], bytes]) -> bytes:
-        """For up to `size` threads at once."""
 
 
 class Viewing:
     def __init__(self, store: Store, settings: Settings, scorers: Scorers, viewers: Viewers) -> None:
         self._store, self._limits, self._scorers, self.viewers = store, settings.limits, scorers, viewers
-        self._turns, self._room = Turns(at_once=1), asyncio.Semaphore(viewers.size)
+        self._apart = Apart(viewers)
 
     async def model(self, caller: Caller, model_id: str) -> StoredModel:
         return (await self._scorers.get(caller, model_id)).model
@@ -83,9 +80,7 @@ class Viewing:
 
     async def run(self, caller: Caller, prepare: Callable[[], Callable[[], bytes]], kind: str) -> Response:
         """`prepare` runs in a thread once it is the caller's turn, and returns the work for the other process."""
-        async with self._turns.take(caller), self._room:
-            body = await run_in_threadpool(lambda: self.viewers.run(prepare()))
-        return Response(body, headers=_HEADERS, media_type=MEDIA_TYPES[kind])
+        return showing_rows(await self._apart.run(caller, prepare), kind)
 
     def _viewed(self, caller: Caller, model_id: str, model: StoredModel, rows: Rows, by: str | None) -> Viewed:
         if rows == "unused" or (dataset := self._dataset(caller, model_id, rows)) is None:
@@ -104,6 +99,10 @@ class Viewing:
             if rows == "needed" or refusal.problem.code != "rows_gone":
                 raise
             return None
+
+
+def showing_rows(body: bytes, kind: str) -> Response:
+    return Response(body, headers=_HEADERS, media_type=MEDIA_TYPES[kind])
 
 
 def negotiated(accept: str | None, offered: tuple[Format, ...]) -> Format:

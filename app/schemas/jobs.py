@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 
 
 class JobRequest(Plain):
-    """The job is given what the fields `model_id`, `model_ids` and `test_dataset_id` name."""
+    """The job is given what the fields `model_id`, `model_ids`, `dataset_id` and `test_dataset_id` name."""
 
     model_config = ConfigDict(strict=True)
 
@@ -76,4 +76,6 @@ class JobState(Plain):
 
 
 class Job(JobState, Generic[Result]):
+    model_config = ConfigDict(use_attribute_docstrings=False)  # As in `Page`. The inherited descriptions stay.
+
     result: Result | None

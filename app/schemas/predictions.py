@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field, ValidationInfo, field_validator, model_v
 
 from app.schemas.problems import Problem, RefusalError, engine_problem
 from lssfit.errors import Notice, Plain
-from lssfit.model.predictions import Predictions
+from lssfit.model.predictions import Asked, Predictions
 from lssfit.model.staging import Staging
 
 MOST_POINTS = 100
@@ -30,18 +30,7 @@ class RowsRequest(Plain):
         return rows
 
 
-class PredictionRequest(RowsRequest):
-    """Each row has its covariates, and its response if that is known."""
-
-    model_config = ConfigDict(
-        strict=True,
-        json_schema_extra={
-            "examples": [
-                {"rows": [{"age": 6, "bmi": 17.9}, {"age": 11}], "quantiles": [0.03, 0.5, 0.97], "cdf_at": [20]}
-            ]
-        },
-    )
-
+class PredictionOptions(Plain):
     quantiles: list[Annotated[float, Field(gt=0, lt=1)]] = Field(default_factory=list, max_length=MOST_POINTS)
     cdf_at: list[float] = Field(default_factory=list, max_length=MOST_POINTS)
     """Values t at which to give P(Y ≤ t)."""
@@ -54,6 +43,23 @@ class PredictionRequest(RowsRequest):
 
     staging: Staging | None = None
     """For a mixture: cut-offs and labels, to give each row a `stage`."""
+
+    @property
+    def asked(self) -> Asked:
+        return Asked(self.quantiles, self.cdf_at, self.extrapolate, self.confidence, self.staging)
+
+
+class PredictionRequest(PredictionOptions, RowsRequest):
+    """Each row has its covariates, and its response if that is known."""
+
+    model_config = ConfigDict(
+        strict=True,
+        json_schema_extra={
+            "examples": [
+                {"rows": [{"age": 6, "bmi": 17.9}, {"age": 11}], "quantiles": [0.03, 0.5, 0.97], "cdf_at": [20]}
+            ]
+        },
+    )
 
     @model_validator(mode="after")
     def _few_enough_values(self, info: ValidationInfo) -> Self:

@@ -1,8 +1,10 @@
 """RFC 9457 problem documents."""
 
+from collections.abc import Iterable, Mapping
 from http import HTTPStatus
+from typing import Any
 
-from lssfit.errors import LssfitError, Plain
+from lssfit.errors import LssfitError, Plain, listed
 
 _TITLES = {413: "Content Too Large", 422: "Unprocessable Content"}  # Python has RFC 9110's names only from 3.13.
 
@@ -36,6 +38,21 @@ def engine_problem(error: LssfitError) -> Problem:
 
 def not_found(kind: str) -> RefusalError:
     return RefusalError(404, "not_found", f"There is no {kind} with this id. It may have been deleted.")
+
+
+def invalid_request(faults: Iterable[Mapping[str, Any]]) -> RefusalError:
+    """Not pydantic's own wording, which echoes the input and so the patients' rows."""
+    return RefusalError(422, "invalid_request", f"{listed([_describe(fault) for fault in faults], 5)}.")
+
+
+def _describe(fault: Mapping[str, Any]) -> str:
+    place, *path = fault["loc"]
+    name = f"`{'.'.join(str(step)[:60] for step in path)}`" if path else f"The {place}"
+    if fault["type"] == "extra_forbidden":
+        return f"{name} is not a field of this request"
+    if fault["type"] == "missing":
+        return f"{name} is required"
+    return f"{name}: {fault['msg'].removeprefix('Value error, ')}"
 
 
 # The codes of failed jobs whose detail can outlive the dataset.

@@ -15,6 +15,7 @@ from app.store.jobs import Jobs
 from app.store.keys import Keys
 from app.store.models import Models
 from app.store.queue import Queue
+from app.store.scores import Scores
 from app.store.sqlite import Sqlite
 
 
@@ -26,6 +27,7 @@ class Store:
         self.jobs = Jobs(database, self.admissions)
         self.models = Models(database, self.admissions)
         self.queue = Queue(database, settings.lease_seconds)
+        self.scores = Scores(database)
         self.keys = Keys(database)
         self.audit = Audit(database)
         self.heartbeats = Heartbeats(database)

@@ -11,7 +11,7 @@ from app.schemas.callers import DEFAULT_TENANT, Caller
 from app.store.audit import record
 from app.store.database import Database, Lock, StoreError
 from app.store.sqlite import Sqlite
-from app.store.tables import dataset_columns, heartbeats, metadata, model_documents, tenants
+from app.store.tables import dataset_columns, heartbeats, metadata, model_documents, score_parts, tenants
 
 _COPIED = [table for table in metadata.sorted_tables if table is not heartbeats]
 
@@ -64,7 +64,7 @@ def _opened(file: Path, scratch: Path) -> Database:
 def _copy(source: Connection, target: Connection) -> None:
     target.execute(delete(tenants).filter_by(name=DEFAULT_TENANT))
     for table in _COPIED:
-        batch = 1 if table in (dataset_columns, model_documents) else 200
+        batch = 1 if table in (dataset_columns, model_documents, score_parts) else 200
         for rows in source.execute(select(table).execution_options(yield_per=batch)).mappings().partitions():
             target.execute(insert(table), [dict(row) for row in rows])
 

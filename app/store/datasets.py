@@ -1,14 +1,13 @@
 """Stored tables."""
 
-import uuid
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, insert, select, update
+from sqlalchemy import Connection, Row, bindparam, insert, or_, select, update
 
 from app.schemas.callers import Action, Caller
-from app.schemas.datasets import ColumnSummary, Dataset
+from app.schemas.datasets import Dataset
 from app.schemas.jobs import ACTIVE
 from app.schemas.pages import Page
 from app.schemas.problems import QUOTE_NO_DATA, RefusalError, not_found
@@ -16,8 +15,8 @@ from app.store.admissions import Admissions, Once
 from app.store.audit import record
 from app.store.database import NOW, Database, json_size
 from app.store.ledger import erase
-from app.store.tables import dataset_columns, datasets, jobs
-from lssfit.tables.table import Table, Text, column_bytes, column_from_bytes
+from app.store.tables import dataset_columns, datasets, jobs, scores
+from lssfit.tables.table import Table, Text, column_bytes
 
 _UPLOADED = select(datasets).filter_by(inline=False)
 _BY_ID = _UPLOADED.filter_by(id=bindparam("id"), tenant=bindparam("tenant"))
@@ -33,8 +32,7 @@ class Datasets:
     def __init__(self, database: Database, admissions: Admissions) -> None:
         self._database, self._admissions = database, admissions
 
-    def add(self, caller: Caller, once: Once | None, table: Table) -> Dataset:
-        dataset = describe(table)
+    def add(self, caller: Caller, once: Once | None, dataset: Dataset, table: Table) -> Dataset:
         size = stored_size(dataset, table)
         self._admissions.refuse_if_full(caller, size)
         with self._database.writing() as connection:
@@ -54,12 +52,13 @@ class Datasets:
 
     def load(self, dataset: Dataset, names: Sequence[str]) -> Table:
         wanted = set(names)
-        by_position = {i: column.name for i, column in enumerate(dataset.columns) if column.name in wanted}
+        by_position = {i: column for i, column in enumerate(dataset.columns) if column.name in wanted}
         with self._database.reading() as connection:
             rows = connection.execute(_COLUMNS, {"id": dataset.id, "positions": list(by_position)}).all()
         if len(rows) < len(by_position):
             raise not_found("dataset")
-        return Table(dataset.rows, {by_position[row.position]: column_from_bytes(row.data, row.levels) for row in rows})
+        found = ((by_position[row.position], row) for row in sorted(rows, key=lambda row: row.position))
+        return Table(dataset.rows, {column.name: column.restored(row.data, row.levels) for column, row in found})
 
     def delete(self, caller: Caller, dataset_id: str, action: Action = "deleted") -> None:
         with self._database.writing() as connection:
@@ -70,7 +69,11 @@ class Datasets:
                 raise RefusalError(
                     409, "dataset_in_use", f"Job {job_id} needs this dataset. Wait for it, or cancel it."
                 )
-            _erase_quotations(connection, dataset_id)
+            _erase_quotations(connection, caller.tenant, dataset_id)
+            # Locked first, as a job's deletion does it, and so before any charge.
+            scored = select(scores.c.id).filter_by(dataset_id=dataset_id).with_for_update()
+            for job_id in connection.scalars(scored).all():
+                erase(connection, scores, caller.tenant, job_id)
             erase(connection, datasets, caller.tenant, dataset_id)
             record(connection, caller, action, "dataset", dataset_id)
         self._database.scrub()
@@ -81,16 +84,6 @@ class Datasets:
         old = _UPLOADED.where(datasets.c.created_at < NOW - seconds, ~needed)
         with self._database.reading() as connection:
             return connection.execute(old.with_only_columns(datasets.c.tenant, datasets.c.id).limit(most)).all()
-
-
-def describe(table: Table) -> Dataset:
-    return Dataset(
-        id=uuid.uuid4().hex,
-        rows=table.rows,
-        columns=[ColumnSummary.of(name, column) for name, column in table.columns.items()],
-        data_hash=table.digest(),
-        created_at=datetime.now(UTC),
-    )
 
 
 def stored_size(dataset: Dataset, table: Table) -> int:
@@ -111,6 +104,7 @@ def insert_dataset(
         "inline": inline,
         "rows": dataset.rows,
         "data_hash": dataset.data_hash,
+        "reading": dataset.reading and dataset.reading.model_dump(),
         "summaries": [column.model_dump() for column in dataset.columns],
     }
     connection.execute(_INSERT, values)
@@ -132,11 +126,32 @@ def drop_inline_dataset(connection: Connection, tenant: str, dataset_id: str) ->
 
 def as_dataset(row: Row[Any]) -> Dataset:
     created_at = datetime.fromtimestamp(row.created_at, UTC)
-    return Dataset(id=row.id, rows=row.rows, columns=row.summaries, data_hash=row.data_hash, created_at=created_at)
+    return Dataset(
+        id=row.id,
+        rows=row.rows,
+        columns=row.summaries,
+        data_hash=row.data_hash,
+        reading=row.reading,
+        created_at=created_at,
+    )
 
 
-def _erase_quotations(connection: Connection, dataset_id: str) -> None:
-    failed = select(jobs.c.id, jobs.c.error).filter_by(dataset_id=dataset_id, status="failed")
-    for job_id, error in connection.execute(failed).all():
-        if error["code"] not in QUOTE_NO_DATA:
-            connection.execute(update(jobs).filter_by(id=job_id).values(error=error | {"detail": _ERASED}))
+def _erase_quotations(connection: Connection, tenant: str, dataset_id: str) -> None:
+    """From the errors of its jobs, and from the failures that their results list."""
+    validations = select(jobs.c.id, jobs.c.request).filter_by(tenant=tenant, kind="validations")
+    tested = [job.id for job in connection.execute(validations) if job.request.get("test_dataset_id") == dataset_id]
+    using = or_(jobs.c.dataset_id == dataset_id, jobs.c.id.in_(tested))
+    for job in connection.execute(select(jobs.c.id, jobs.c.error, jobs.c.result).where(using)).all():
+        error, result = _unquoted(job.error), _unquoted(job.result)
+        if (error, result) != (job.error, job.result):
+            connection.execute(update(jobs).filter_by(id=job.id).values(error=error, result=result))
+
+
+def _unquoted(node: Any) -> Any:
+    if isinstance(node, list):
+        return [_unquoted(own) for own in node]
+    if not isinstance(node, dict):
+        return node
+    if isinstance(node.get("detail"), str) and "code" in node and node["code"] not in QUOTE_NO_DATA:
+        return node | {"detail": _ERASED}
+    return {name: _unquoted(own) for name, own in node.items()}

@@ -19,7 +19,7 @@ from app.store.database import NOW, Database, json_size
 from app.store.datasets import drop_inline_dataset, insert_dataset, keep_dataset, stored_size
 from app.store.ledger import erase
 from app.store.queue import ENDED
-from app.store.tables import jobs
+from app.store.tables import jobs, scores
 from lssfit.tables.table import Table
 
 _QUICK_SECONDS = 1.0
@@ -107,6 +107,7 @@ class Jobs:
     def delete(self, caller: Caller, job_id: str, action: Action = "deleted") -> None:
         with self._database.writing() as connection:
             drop_inline_dataset(connection, caller.tenant, _locked(connection, caller, job_id).dataset_id)
+            erase(connection, scores, caller.tenant, job_id)
             erase(connection, jobs, caller.tenant, job_id)
             record(connection, caller, action, "job", job_id)
         self._database.announce(job_id)

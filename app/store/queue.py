@@ -17,9 +17,11 @@ from app.store.database import NOW, Database, Lock, json_size
 from app.store.datasets import as_dataset, drop_inline_dataset
 from app.store.ledger import charge
 from app.store.models import insert_model
+from app.store.scores import insert_scores
 from app.store.tables import datasets, jobs
 
 MOST_ATTEMPTS = 3
+Models = Sequence[tuple[ModelResult, str]]
 
 _NO_LEASE = {"lease_token": None, "lease_ends_at": None}
 ENDED = {**_NO_LEASE, "finished_at": NOW}
@@ -126,20 +128,24 @@ class Queue:
             values = {**attempt.key, **self._lease, "progress": progress, "lane": lane}
             return connection.execute(_RENEW, values).rowcount > 0
 
-    def succeed(self, attempt: Attempt, result: dict[str, Any], models: Sequence[tuple[ModelResult, str]]) -> bool:
-        return self._end(attempt, {"status": "succeeded", "progress": 1, "result": result}, models)
+    def succeed(self, attempt: Attempt, result: dict[str, Any], models: Models, scores: bytes | None = None) -> bool:
+        return self._end(attempt, {"status": "succeeded", "progress": 1, "result": result}, models, scores)
 
     def fail(self, attempt: Attempt, error: Problem) -> bool:
         return self._end(attempt, {"status": "failed", "error": error.model_dump()}, ())
 
-    def _end(self, attempt: Attempt, values: dict[str, Any], models: Sequence[tuple[ModelResult, str]]) -> bool:
+    def _end(self, attempt: Attempt, values: dict[str, Any], models: Models, scores: bytes | None = None) -> bool:
         caller, added = attempt.caller, json_size(values)
         with self._database.writing() as connection:
+            if scores is not None:  # Before the job's row, as a deletion of the dataset takes them.
+                connection.execute(_DATASET.with_for_update(read=True), {"dataset": attempt.dataset.id})
             if not connection.execute(_END, {**attempt.key, **values, "added": added}).rowcount:
                 return False
             for result, document in models:
                 added += insert_model(connection, caller.tenant, result, document)
                 record(connection, caller, "created", "model", result.model_id)
+            if scores is not None:
+                added += insert_scores(connection, caller.tenant, attempt.job_id, attempt.dataset.id, scores)
             if attempt.inline:
                 drop_inline_dataset(connection, caller.tenant, attempt.dataset.id)
             charge(connection, caller.tenant, added)  # Finished work is kept, even past the tenant's limit.

@@ -77,6 +77,7 @@ datasets = _owned(
     Column("rows", Integer, nullable=False),
     Column("data_hash", String(80), nullable=False),
     Column("summaries", JSON, nullable=False),
+    Column("reading", JSON(none_as_null=True)),
     Index("ix_datasets_age", "created_at"),
 )
 
@@ -113,6 +114,20 @@ jobs = _owned(
     Index("ix_jobs_turns", "tenant", "lane", "started_at"),
     Index("ix_jobs_dataset", "dataset_id"),
     Index("ix_jobs_age", "finished_at"),
+)
+
+# A scoring's file, under the id of its job.
+scores = _owned(
+    "scores", Column("dataset_id", ForeignKey("datasets.id", ondelete="CASCADE"), nullable=False, index=True)
+)
+
+# Slices of the Parquet file, which could pass the gigabyte that a blob holds.
+score_parts = Table(
+    "score_parts",
+    metadata,
+    Column("scores_id", ForeignKey("scores.id", ondelete="CASCADE"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("data", LargeBinary, nullable=False),
 )
 
 models = _owned("models", Column("result", JSON, nullable=False))

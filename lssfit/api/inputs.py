@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 
 from pydantic import BaseModel, ValidationError
 
@@ -39,7 +39,7 @@ def read_table(data: Data, used: Callable[[Types], list[str]]) -> tuple[Table, T
         table = _opened(data)
         return table, table.types
     if isinstance(data, Sequence):
-        table = from_records(data)
+        table = from_records(cast("Records", data))
         return table, table.types
     # Only the columns in use are converted, and which they are does not depend on their types.
     types: Types = dict.fromkeys(frame_names(data), "numeric")
@@ -52,7 +52,7 @@ def read_rows(rows: Data, columns: list[str]) -> tuple[Table, Any]:
     if isinstance(rows, str | PathLike | Table):
         return _opened(rows).with_only(columns), None
     if isinstance(rows, Sequence):
-        return rows_to_score(rows, columns), None
+        return rows_to_score(cast("Records", rows), columns), None
     return frame_to_score(rows, columns), rows.index
 
 

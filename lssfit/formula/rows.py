@@ -1,6 +1,6 @@
 """The values of expressions on a table's rows, and what happens to a row that has no usable value."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import numpy as np
 
@@ -9,8 +9,9 @@ from lssfit.formula.arithmetic import calculate
 from lssfit.formula.parser import parse_expression
 from lssfit.formula.syntax import Name, column_names, label
 from lssfit.numerics.arrays import Floats, Indices, Mask
-from lssfit.tables.cells import MISSING_NUMBER, PLAIN_NUMBER
-from lssfit.tables.table import Column, Numeric, Table, Text, number_label
+from lssfit.tables.dates import certain_days, date_label, days
+from lssfit.tables.figures import BOUNDED, EITHER_MARK, MISSING_NUMBER, PLAIN_NUMBER
+from lssfit.tables.table import Column, Dates, Numeric, Table, Text, number_label
 
 Describe = Callable[[int], str]
 
@@ -21,7 +22,8 @@ LARGEST_VALUE = 1e50  # Products and powers of anything larger could overflow.
 class Rows:
     """Rows to score: one that is unusable gets an error of its own, and the rest go on."""
 
-    def __init__(self, table: Table, positions: Indices | None = None) -> None:
+    def __init__(self, table: Table, positions: Indices | None = None, *, dates: Collection[str] | None = None) -> None:
+        """`dates` are the columns that held dates in the fit. If they are not known, any may."""
         self.table = table
         self.count = table.rows
         self.errors: dict[int, DataError] = {}
@@ -30,6 +32,8 @@ class Rows:
         self._numbers: dict[str, Floats] = {}
         self._labels: dict[str, Text] = {}
         self._logical: set[str] = set()
+        self._dates = dates
+        self._bounds: dict[str, Collection[str]] = {}
 
     def number(self, row: int) -> int:
         """The row as the user counts: in the whole table, from 1."""
@@ -92,7 +96,8 @@ class Rows:
                 missing = column.missing
                 levels = np.unique(column.values[~missing])
                 codes = np.where(missing, -1, levels.searchsorted(column.values)).astype(np.int32)
-                column = Text(codes, tuple(map(number_label, levels.tolist())), ordered=True)
+                names = [(date_label if isinstance(column, Dates) else number_label)(own) for own in levels.tolist()]
+                column = Text(codes, tuple(names), ordered=True)
             self._labels[expression] = column
         return self._labels[expression]
 
@@ -102,21 +107,62 @@ class Rows:
     def allow_true_and_false(self, name: str) -> None:
         self._logical.add(name)
 
+    def allow_bounds(self, name: str, signs: Collection[str]) -> None:
+        """Lets a cell such as <3 stand for its number."""
+        self._bounds[name] = signs
+
+    def signed(self, name: str, signs: Collection[str]) -> Mask:
+        """The rows whose cell is a bound with one of these signs."""
+        if not isinstance(column := self.table.columns[name], Text):
+            return np.zeros(self.count, dtype=bool)
+        bounds = map(BOUNDED.fullmatch, column.levels)
+        return np.array([*(own is not None and own["sign"] in signs for own in bounds), False])[column.codes]
+
     def column(self, name: str) -> Floats:
         """As numbers, with any infinities."""
         column = self.table.columns[name]
         if isinstance(column, Numeric):
+            if isinstance(column, Dates) and not self._may_hold_dates(name):
+                self.reject(~column.missing, "not_a_number", lambda _: self._unreadable(name, "a date"))
             return column.values
-        words = TRUE_AND_FALSE if name in self._logical else {}
-        numbers = (float(x) if PLAIN_NUMBER.fullmatch(x) else words.get(x.upper(), np.nan) for x in column.levels)
-        values = np.array([*numbers, np.nan])
+        values = np.array([*(self._number(name, column, level) for level in column.levels), np.nan])
         stray = np.isnan(values) & [*(level.lower() not in MISSING_NUMBER for level in column.levels), False]
         self.reject(
-            stray[column.codes],
-            "not_a_number",
-            lambda row: f"has {quoted(column.levels[column.codes[row]])} for {quoted(name)}, which must be a number.",
+            stray[column.codes], "not_a_number", lambda row: self._stray(name, column.levels[column.codes[row]])
         )
         return values[column.codes]
+
+    def _number(self, name: str, column: Text, cell: str) -> float:
+        if column.ambiguous and EITHER_MARK.fullmatch(cell):
+            return np.nan
+        if PLAIN_NUMBER.fullmatch(cell):
+            return float(cell)
+        if (bound := BOUNDED.fullmatch(cell)) and bound["sign"] in self._bounds.get(name, ()):
+            return float(bound["number"])
+        if name in self._logical:
+            return TRUE_AND_FALSE.get(cell.upper(), np.nan)
+        return certain_days(cell) if self._may_hold_dates(name) else np.nan
+
+    def _may_hold_dates(self, name: str) -> bool:
+        return self._dates is None or name in self._dates
+
+    def _stray(self, name: str, cell: str) -> str:
+        if EITHER_MARK.fullmatch(cell) and not (BOUNDED.fullmatch(cell) and name in self._bounds):
+            advice = " Its mark could be decimal or separate thousands: in a file, `decimal` says which."
+        elif np.isnan(certain_days(cell)) and not np.isnan(days(cell, "dmy")):
+            return (
+                f"has {quoted(cell)} for {quoted(name)}, whose day and month could be either way round. Write it as"
+                " 2020-04-03, or read the file with `date_order`."
+            )
+        elif name in self._bounds and BOUNDED.fullmatch(cell):
+            advice = " Name the column in `censoring` as `left` for cells with <, and as `right` for those with >."
+        else:
+            advice = ""
+        return self._unreadable(name, quoted(cell)) + advice
+
+    def _unreadable(self, name: str, found: str) -> str:
+        wanted = "a date, such as 2020-04-03" if name in (self._dates or ()) else "a number"
+        return f"has {found} for {quoted(name)}, which must be {wanted}."
 
 
 class TrainingRows(Rows):

@@ -7,10 +7,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pyarrow as pa
 
 from lssfit.errors import DataError, Notice, SpecError
 from lssfit.model.staging import Staging
 from lssfit.numerics.arrays import Floats
+from lssfit.tables.table import Table
+from lssfit.tables.writing import arrow_column
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,6 +70,23 @@ class Predictions:
     def to_frame(self, index: Any = None) -> pd.DataFrame:
         import pandas as pd  # noqa: PLC0415 - a quarter of a second that the service does not need
 
+        names, values = self._numbers()
+        return pd.DataFrame(values, columns=names, index=index).assign(**self._texts())
+
+    def to_arrow(self, beside: Table) -> pa.Table:
+        """After each row's number and its cells in `beside`. A name that is taken there gets `data_` before it."""
+        names, values = self._numbers()
+        answers = {name: pa.array(own, from_pandas=True) for name, own in zip(names, values.T, strict=True)}
+        answers |= {name: pa.array(own, pa.string()) for name, own in self._texts().items()}
+        columns = {"row": pa.array(np.arange(1, len(values) + 1))}
+        for name, column in beside.columns.items():
+            free = name
+            while free in columns or free in answers or (free != name and free in beside.columns):
+                free = f"data_{free}"
+            columns[free] = arrow_column(column)
+        return pa.table(columns | answers)
+
+    def _numbers(self) -> tuple[list[str], Floats]:
         names = [*self.parameter_names, *SCALARS]
         quantile_names = [f"q{p!r}" for p in self.probabilities.tolist()]
         names += quantile_names + [f"cdf_at_{t:.15g}" for t in self.thresholds]
@@ -79,10 +99,10 @@ class Predictions:
             names += [f"{name}_{end}" for name in self.parameter_names + quantile_names for end in ("lower", "upper")]
             ends = np.hstack([self.intervals.parameters, self.intervals.quantiles])
             values = np.hstack([values, ends.reshape(len(ends), 2 * ends.shape[1])])
-        frame = pd.DataFrame(np.where(np.isfinite(values), values, np.nan), columns=names, index=index)
-        warnings, errors = np.full((2, len(frame)), None)
+        return names, np.where(np.isfinite(values), values, np.nan)
+
+    def _texts(self) -> dict[str, Any]:
+        warnings, errors = np.full((2, len(self.scalars)), None)
         warnings[list(self.warnings)] = [" ".join(notice.message for notice in own) for own in self.warnings.values()]
         errors[list(self.errors)] = [error.detail for error in self.errors.values()]
-        return frame.assign(
-            **{f"{name}_stage": own for name, own in self.stages.items()}, warnings=warnings, error=errors
-        )
+        return {f"{name}_stage": own for name, own in self.stages.items()} | {"warnings": warnings, "error": errors}

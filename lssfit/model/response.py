@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from lssfit.errors import quoted
+from lssfit.errors import SpecError, quoted
 from lssfit.families.domains import Domain
 from lssfit.families.family import Family
 from lssfit.families.law import Law
@@ -13,11 +13,12 @@ from lssfit.families.restricted import Truncated
 from lssfit.fitting.observed import Observed
 from lssfit.formula.codings import Levels
 from lssfit.formula.rows import Rows
-from lssfit.formula.syntax import Name, Node, column_names, label
+from lssfit.formula.syntax import Call, Name, Node, column_names, label
 from lssfit.model.spec import ModelSpec
 from lssfit.numerics.arrays import Floats, Mask
 
 _OFF_GRID = 1e-6  # of a step of the resolution
+_SIGNS = {"left": ("<", "<=", "≤"), "right": (">", ">=", "≥")}
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,21 @@ class Response:
     @property
     def columns(self) -> list[str]:
         return column_names(self.node) + self.side_columns
+
+    @cached_property
+    def bounds(self) -> dict[str, str]:
+        """By side, the response's own column, if `censoring` names it: cells such as <3 are then censored."""
+        own, node = column_names(self.node), self.node
+        sides = {side: name for side, name in self.spec.censoring or () if side in _SIGNS and name in own}
+        while isinstance(node, Call) and node.function in ("log", "sqrt") and len(node.arguments) == 1:
+            node = node.arguments[0]
+        if sides and not isinstance(node, Name):
+            detail = (
+                f"Cells such as <3 may not be bounds of {quoted(self.node.text)}. With them, the response must be the"
+                " column itself, its log or its square root."
+            )
+            raise SpecError("invalid_censoring", detail)
+        return sides
 
     def observe(self, rows: Rows, *, required: bool = True) -> tuple[Floats, Observed]:
         """The recorded values, and what they say. Both are NaN where a response is missing or the row is rejected."""
@@ -100,7 +116,11 @@ class Response:
             return np.where(codes < 0, np.nan, codes + 1.0)
         if self.law.has_trials and isinstance(self.node, Name):
             rows.allow_true_and_false(self.node.name)
+        for name in self.bounds.values():
+            rows.allow_bounds(name, [sign for side in self.bounds for sign in _SIGNS[side]])
         y = rows.numbers(self.node.text, required=required)
+        if self.bounds and self.law.support.whole:  # A count below 3 is at most 2, and one from 3 up is above 2.
+            y = np.where(rows.signed(next(iter(self.bounds.values())), ("<", ">=", "≥")), np.ceil(y) - 1, y)
         if not (self.spec.response_range or self.spec.squeeze):
             return y
         lowest, highest = self.spec.response_range or (0, 1)
@@ -138,9 +158,9 @@ class Response:
         )
         if censoring is None:
             return lower, upper
-        for name, ends in ((censoring.left, (-np.inf, y)), (censoring.right, (y, np.inf))):
+        for side, name, ends in (("left", censoring.left, (-np.inf, y)), ("right", censoring.right, (y, np.inf))):
             if name is not None:
-                flagged = _flags(rows, name)
+                flagged = rows.signed(name, _SIGNS[side]) if side in self.bounds else _flags(rows, name)
                 rows.reject(
                     flagged & censored, "invalid_censoring", lambda _: "is censored on both the left and the right."
                 )

@@ -1,5 +1,6 @@
 """The rows that a fit uses, checked against the model."""
 
+import json
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -13,12 +14,13 @@ from lssfit.fitting.likelihood import Likelihood
 from lssfit.fitting.observed import Observed
 from lssfit.formula.codings import Levels
 from lssfit.formula.rows import TRUE_AND_FALSE, Rows, TrainingRows
-from lssfit.formula.syntax import Name
+from lssfit.formula.syntax import Name, column_names
 from lssfit.model.plan import Plan
 from lssfit.model.response import Response
 from lssfit.model.subsets import described, differing
 from lssfit.numerics.arrays import Floats, Indices, Mask
-from lssfit.tables.doubts import doubt
+from lssfit.tables.doubts import doubt, twin_levels
+from lssfit.tables.figures import BOUNDED, PLAIN_NUMBER
 from lssfit.tables.table import Column, Numeric, Table, Text
 
 
@@ -41,6 +43,10 @@ class Sample:
     def size(self) -> float:
         """BIC's n."""
         return float(self.weights.sum()) if self.weights is not None and self.weights_are_counts else self.rows.count
+
+    @property
+    def dates(self) -> list[str]:
+        return [name for name in self.columns if self.rows.table.columns[name].type == "date"]
 
     @cached_property
     def dense(self) -> Mask:
@@ -107,12 +113,26 @@ def complete_rows(
     return rows, [Notice(code="rows_dropped", message=message)] if gaps else []
 
 
-def check_numeric(name: str, column: Column) -> None:
+def check_numeric(name: str, column: Column, advice: str = "") -> None:
     if isinstance(column, Text):
         example = f", such as {quoted(column.levels[0])}" if column.levels else ""
-        raise DataError(
-            "not_a_number", doubt(name, column) or f"Column {quoted(name)} must hold numbers, but holds text{example}."
-        )
+        reason = doubt(name, column) or f"Column {quoted(name)} must hold numbers, but holds text{example}."
+        raise DataError("not_a_number", reason + advice)
+
+
+def _censoring_advice(name: str, column: Text) -> str:
+    signs = {bound["sign"][0] for level in column.levels if (bound := BOUNDED.fullmatch(level))}
+    sides = {side: name for side, own in (("left", "<≤"), ("right", ">≥")) if signs & set(own)}
+    return (
+        f" To fit the bounds as censored, give `censoring` as {json.dumps(sides, ensure_ascii=False)}." if sides else ""
+    )
+
+
+def _check_bounds(name: str, column: Text) -> None:
+    """Besides its bounds, the column must hold numbers."""
+    numbers = tuple(bound["number"] if (bound := BOUNDED.fullmatch(level)) else level for level in column.levels)
+    if column.ambiguous or not all(map(PLAIN_NUMBER.fullmatch, numbers)):
+        check_numeric(name, replace(column, levels=numbers))
 
 
 def _with_classes(response: Response, rows: Rows) -> Response:
@@ -132,11 +152,20 @@ def _with_classes(response: Response, rows: Rows) -> Response:
 
 
 def _check_types(plan: Plan, table: Table) -> None:
+    response = column_names(plan.response.node)
     for name in plan.numeric_columns:
         if isinstance(column := table.columns[name], Text):
             successes = plan.family.law.has_trials and plan.response.node == Name(name)
             if not (successes and set(column.levels) <= TRUE_AND_FALSE.keys()):
-                check_numeric(name, column)
+                check_numeric(name, column, _censoring_advice(name, column) if name in response else "")
+    for name in plan.response.bounds.values():
+        if isinstance(column := table.columns[name], Text):
+            _check_bounds(name, column)
+    for variable in plan.variables:
+        if variable.kind == "random" and isinstance(node := variable.argument, Name):
+            groups = table.columns[node.name]
+            if isinstance(groups, Text) and not groups.ordered and (reason := twin_levels(node.name, groups.levels)):
+                raise DataError("doubtful_factor", f"{reason} Make them the same, or plainly different.")
     for name in plan.undeclared_factors:
         if isinstance(column := table.columns[name], Text) and not column.ordered and (reason := doubt(name, column)):
             raise DataError("doubtful_factor", f"{reason} If these are categories, write factor({Name(name).text}).")

@@ -1,97 +1,221 @@
-"""From cells of text to a typed column: what counts as missing, and what counts as a number."""
+"""From cells of text to typed columns. What one column leaves open, the others of its file may settle."""
 
-import re
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lssfit.tables.table import Column, Numeric, Text
+from lssfit.numerics.arrays import Codes, Floats
+from lssfit.tables import dates
+from lssfit.tables.figures import (
+    COMMA_DECIMAL,
+    MISSING,
+    MISSING_NUMBER,
+    PLAIN_NUMBER,
+    Figures,
+    Mark,
+    all_match,
+    any_true,
+    blanked,
+    floats,
+    match,
+    narrowed,
+)
+from lssfit.tables.options import Conventions, ReadOptions
+from lssfit.tables.table import Column, Dates, Numeric, Text
 
-MISSING = ("", "NA")
-# In text these are answers like any other; among numbers they can only mean that there is none.
-MISSING_NUMBER = ("n/a", "na", "nan", "-nan", "null", "none", "#n/a", "<na>", ".")
+__all__ = ["PLAIN_NUMBER", "Cells", "arrow_days", "typed_columns"]
 
-EXPONENT = r"([eE][+-]?\d+)?"
-GROUPING = " \u00a0\u202f'\u2019"
-PLAIN_NUMBER = re.compile(rf"[+-]?(\d+\.?\d*|\.\d+){EXPONENT}", re.ASCII)
-_POINT_DECIMAL = rf"^[+-]?((([1-9]\d{{0,2}}([,{GROUPING}]\d{{3}})+|\d+)\.?\d*|\.\d+){EXPONENT}|(?i:inf|infinity))$"
-_COMMA_DECIMAL = rf"^[+-]?(([1-9]\d{{0,2}}([.{GROUPING}]\d{{3}})+|\d+)(,\d+)?|,\d+){EXPONENT}$"
-_DOTTED_THOUSANDS = r"^[+-]?[1-9]\d{0,2}\.\d{3}$"
-
-
-def typed_column(cells: pa.Array, *, comma_decimals: bool = False) -> Column:
-    """Numeric if every cell is a number, however it is punctuated; otherwise text.
-
-    `comma_decimals` says that the file writes 1,5 for one and a half, which makes 1.234 ambiguous.
-    """
-    cells = _blanked(pc.utf8_trim_whitespace(cells), MISSING)
-    values = _numbers(cells, comma_decimals)
-    if values is None or _are_identifiers(cells, values):
-        return _text(cells)
-    return Numeric(values)
-
-
-def uses_decimal_commas(cells: pa.Array) -> bool:
-    sample = pc.utf8_trim_whitespace(cells[:1000])
-    only_comma = pc.and_not(_match(sample, _COMMA_DECIMAL), _match(sample, _POINT_DECIMAL))
-    return bool(pc.any(only_comma).as_py())
+Cells: TypeAlias = pa.Array | pa.ChunkedArray | Column  # text, or a column whose file gave it a type
+Choice = TypeVar("Choice")
+_ROWS_FOR_THREADS = 50_000
 
 
-def _match(cells: pa.Array, pattern: str) -> pa.Array:
-    return pc.match_substring_regex(cells, pattern)
+@dataclass(frozen=True)
+class _Open:
+    """A column that is not simply plain numbers, by its different cells."""
+
+    codes: Codes
+    levels: pa.Array
+    figures: Figures | None = None
+    days: dict[dates.Order, Floats] = field(default_factory=dict)
+
+    def spread(self, values: Floats) -> Floats:
+        return np.append(values, np.nan)[self.codes]
 
 
-def _all_match(cells: pa.Array, pattern: str) -> bool:
-    return all(pc.all(_match(part, pattern), min_count=0).as_py() for part in (cells[:100], cells))
+@dataclass(frozen=True)
+class _Evidence:
+    options: ReadOptions
+    marks: set[Mark]  # that some column needs
+    orders: set[dates.Order]
+    dots_group: bool  # whether some column has numbers like 1.234,5
+    semicolons: bool
+
+    def mark(self, figures: Figures) -> Mark | None:
+        if own := figures.marks:
+            return _only(own)
+        if self.options.decimal:
+            return self.options.decimal
+        if figures.has(","):
+            return None if figures.has(".") else _only(self.marks)
+        if not figures.has("."):
+            return "point"
+        # Programs write decimal points whatever the file's language, so decimal commas elsewhere prove nothing.
+        if "comma" in self.marks:
+            return "comma" if self.dots_group and "point" not in self.marks else None
+        return None if self.semicolons and not self.marks else "point"
+
+    def order(self, readings: dict[dates.Order, Floats]) -> dates.Order | None:
+        if not _order_matters(readings):
+            return "dmy"
+        if given := self.options.date_order:
+            return given if given in readings else None
+        return _only(set(readings)) or _only(self.orders)
 
 
-def _blanked(cells: pa.Array, spellings: tuple[str, ...], *, any_case: bool = False) -> pa.Array:
-    blank = pc.is_in(pc.utf8_lower(cells) if any_case else cells, pa.array(spellings))
-    return pc.if_else(blank, None, cells) if blank.true_count else cells
+def typed_columns(
+    cells: Mapping[str, Cells], options: ReadOptions, *, semicolons: bool = False
+) -> tuple[dict[str, Column], Conventions]:
+    """Numeric if every cell is a number, however it is punctuated; dates if every cell is one; otherwise text."""
+    if len(cells) > 1 and any(len(own) > _ROWS_FOR_THREADS for own in cells.values() if not isinstance(own, Column)):
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+            looks = dict(zip(cells, pool.map(_look, cells.values()), strict=True))
+    else:
+        looks = {name: _look(own) for name, own in cells.items()}
+    unsure = {name: own for name, own in looks.items() if isinstance(own, _Open)}
+    figures = {name: own.figures for name, own in unsure.items() if own.figures and own.figures.complete}
+    marks: set[Mark] = {mark for own in figures.values() if (mark := _only(own.marks))}
+    if any(isinstance(own, Numeric) and own is not cells[name] and _has_fractions(own) for name, own in looks.items()):
+        marks.add("point")
+    evidence = _Evidence(
+        options,
+        marks,
+        {order for own in unsure.values() if (order := _only(set(own.days)))},
+        any(own.marks == {"comma"} and own.has(".") for own in figures.values()),
+        semicolons,
+    )
+    columns = {name: _settled(own, evidence) if isinstance(own, _Open) else own for name, own in looks.items()}
+    orders = {evidence.order(own.days) for own in unsure.values() if own.days and _order_matters(own.days)}
+    return columns, Conventions(
+        decimal=options.decimal or _only(marks),
+        date_order=_only({own for own in orders if own}),
+        percent_columns=[name for name, own in figures.items() if own.percent],
+    )
 
 
-def _floats(cells: pa.Array) -> np.ndarray:
-    values = pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False)
-    return np.where(np.isnan(values), np.nan, values)  # One bit pattern for missing, so that hashes agree.
+def _text(codes: Codes, levels: pa.Array) -> Text:
+    """Levels that are equal become one, and those that are null become missing."""
+    if all_match(levels, "(?i)^(true|false)$"):
+        levels = pc.utf8_upper(levels)
+    merged = pc.dictionary_encode(levels)
+    if len(merged.dictionary) < len(levels):
+        codes = np.append(_codes(merged), np.int32(-1))[codes]
+    return Text(codes, tuple(merged.dictionary.to_pylist()))
 
 
-def _numbers(cells: pa.Array, comma_decimals: bool) -> np.ndarray | None:
-    if not comma_decimals:
+def arrow_days(moments: pa.Array) -> Floats:
+    """Of dates, timestamps or durations."""
+    unit = pa.duration("us") if pa.types.is_duration(moments.type) else pa.timestamp("us")
+    ticks = pc.cast(moments, unit, safe=False).cast(pa.int64()).cast(pa.float64(), safe=False)
+    return floats(ticks) / dates.MICROSECONDS_A_DAY
+
+
+def _look(cells: Cells) -> Column | _Open:
+    if isinstance(cells, Column):
+        return cells
+    if not pa.types.is_dictionary(cells.type) and (plain := _plain_numbers(cells)) is not None:
+        return plain
+    encoded = pc.dictionary_encode(cells)
+    encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
+    codes, levels = _codes(encoded), _tidied(encoded.dictionary)
+    first = blanked(levels[:100], MISSING_NUMBER, any_case=True).drop_null()
+    if len(first) and not np.isnan([dates.days(first[0].as_py(), order) for order in dates.ORDERS]).all():
+        return _Open(codes, levels, days=_as_dates(blanked(narrowed(levels), MISSING_NUMBER, any_case=True)))
+    if len(first) and not any_true(match(first, r"^[^\pL]*\p{Nd}|(?i)^[+-]?inf")):
+        return _Open(codes, levels)
+    return _Open(codes, levels, Figures.of(levels))
+
+
+def _plain_numbers(cells: pa.Array) -> Numeric | None:
+    """The quick way, for a column that needs no thought."""
+    try:
+        floats(blanked(cells[:100], MISSING))  # A failed cast still visits every cell.
         try:
-            _floats(cells[:100])  # A failed cast still visits every cell.
-            return _floats(cells)
+            values = floats(cells)
         except pa.ArrowInvalid:
-            pass
-    cells = pc.replace_substring(_blanked(cells, MISSING_NUMBER, any_case=True), "−", "-")
-    if cells.null_count == len(cells):
+            values = floats(cells := blanked(cells, MISSING))
+    except pa.ArrowInvalid:
         return None
-    point, comma = _all_match(cells, _POINT_DECIMAL), _all_match(cells, _COMMA_DECIMAL)
-    if point and comma:
-        if comma_decimals and pc.any(_match(cells, _DOTTED_THOUSANDS)).as_py():
-            return None
-        if not comma_decimals and pc.any(pc.match_substring(cells, ",")).as_py():
-            return None
-    if comma:
-        return _floats(pc.replace_substring(pc.replace_substring_regex(cells, f"[.{GROUPING}]", ""), ",", "."))
-    return _floats(pc.replace_substring_regex(cells, f"[,{GROUPING}]", "")) if point else None
+    if any_true(match(cells[:100], r"\.")) or _has_fractions(Numeric(values)):
+        return None if all_match(cells, COMMA_DECIMAL) else Numeric(values)
+    return None if _are_identifiers(cells, values) else Numeric(values)
 
 
-def _are_identifiers(cells: pa.Array, values: np.ndarray) -> bool:
+def _tidied(levels: pa.Array) -> pa.Array:
+    if any_true(pc.starts_with(levels, " ")):  # After a separator and a space, quotation marks are left on.
+        levels = pc.replace_substring_regex(levels, r'^ +"([^"]*)" *$', r"\1")
+    return blanked(pc.utf8_normalize(pc.utf8_trim_whitespace(levels), "NFC"), MISSING)
+
+
+def _as_dates(levels: pa.Array) -> dict[dates.Order, Floats]:
+    for zone in (None, "UTC"):
+        with suppress(pa.ArrowInvalid):
+            return dict.fromkeys(dates.ORDERS, arrow_days(pc.cast(levels, pa.timestamp("us", zone))))
+    return dates.readings(levels.to_pylist())
+
+
+def _settled(column: _Open, evidence: _Evidence) -> Column:
+    if column.days and (order := evidence.order(column.days)):
+        return Dates(column.spread(column.days[order]))
+    figures = column.figures
+    if figures is None or not any_true(figures.numbers):
+        text = _text(column.codes, column.levels)
+        return text if text.levels else Numeric(np.full(column.codes.size, np.nan))
+    if (mark := evidence.mark(figures)) is None:
+        return replace(_text(column.codes, column.levels), ambiguous=True)
+    if figures.complete and not figures.bounded:
+        values = floats(plain := figures.plain(mark))
+        if not _are_identifiers(plain, values):
+            return Numeric(column.spread(values))
+    elif figures.complete:
+        return _text(column.codes, figures.rewritten(mark))
+    elif mark == (evidence.options.decimal or _only(evidence.marks) or ("comma" if evidence.semicolons else None)):
+        # Among stray cells the numbers are made plain, so that only the strays are named, and the rest can be scored.
+        counts = np.bincount(column.codes + 1, minlength=len(column.levels) + 1)[1:]
+        if 2 * counts[figures.numbers.fill_null(False).to_numpy(zero_copy_only=False)].sum() > counts.sum():
+            return _text(column.codes, pc.coalesce(figures.rewritten(mark), column.levels))
+    return replace(_text(column.codes, column.levels), ambiguous=mark == "comma")
+
+
+def _are_identifiers(cells: pa.Array, values: Floats) -> bool:
     """Whether these are digits that lose something as numbers: leading zeros, or the last of many digits."""
-    if not (np.isnan(values) | (values == np.floor(values))).all():
+    if _has_fractions(Numeric(values)):
         return False
-    if pc.any(_match(cells, r"^0\d+$")).as_py():
+    padded = pc.and_(pc.starts_with(cells, "0"), pc.greater(pc.binary_length(cells), 1))
+    if any_true(padded) and any_true(match(cells.filter(padded), r"^0\d+$")):
         return True
-    if not (np.abs(values) >= 2**53).any() or not _all_match(cells, r"^\d+$"):
+    if not (np.abs(values) >= 2**53).any() or not all_match(cells, r"^\d+$"):
         return False
     return bool(pc.count_distinct(cells).as_py() > np.unique(values[~np.isnan(values)]).size)
 
 
-def _text(cells: pa.Array) -> Text:
-    cells = pc.utf8_normalize(cells, "NFC")
-    if _all_match(cells, "(?i)^(true|false)$"):
-        cells = pc.utf8_upper(cells)
-    encoded = pc.dictionary_encode(cells)
-    codes = pc.fill_null(encoded.indices, -1).to_numpy().astype(np.int32)
-    return Text(codes, tuple(encoded.dictionary.to_pylist()))
+def _has_fractions(column: Numeric) -> bool:
+    return any((part > np.floor(part)).any() for part in (column.values[:100], column.values))
+
+
+def _order_matters(readings: dict[dates.Order, Floats]) -> bool:
+    return len(readings) == 1 or not np.array_equal(readings["dmy"], readings["mdy"], equal_nan=True)
+
+
+def _codes(encoded: pa.DictionaryArray) -> Codes:
+    return pc.fill_null(encoded.indices, -1).to_numpy().astype(np.int32, copy=False)
+
+
+def _only(choices: set[Choice]) -> Choice | None:
+    return next(iter(choices)) if len(choices) == 1 else None

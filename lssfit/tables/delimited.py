@@ -1,11 +1,10 @@
 """Reads CSV, with commas, semicolons, tabs or bars between the cells."""
 
 import csv
+import functools
 import io
 import itertools
-import re
 from collections import Counter
-from dataclasses import dataclass
 
 import charset_normalizer
 import pyarrow as pa
@@ -13,112 +12,127 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from lssfit.errors import DataError, quoted
-from lssfit.limits import DEFAULT_LIMITS, Limits
-from lssfit.tables.cells import PLAIN_NUMBER, typed_column, uses_decimal_commas
-from lssfit.tables.table import Table, check_size, checked_names
+from lssfit.limits import Limits
+from lssfit.tables.grid import HEAD_LINES, Line, find_layout, no_rows, table_of
+from lssfit.tables.options import Reading, ReadOptions
+from lssfit.tables.table import Table, check_size
 
-_SAMPLE_RECORDS = 60
 _BLOCK_BYTES = 1 << 22
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe:?|gesamt:?|totaal:?", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class _Header:
-    delimiter: str
-    names: list[str]
-    end: int  # the position in the text at which the data start
-    agreement: float  # the share of the first records that are as wide as the header
-
-
-def read_csv(raw: bytes, limits: Limits = DEFAULT_LIMITS) -> Table:
-    text = decode(raw)
+def read_csv(raw: bytes, options: ReadOptions, limits: Limits) -> tuple[Table, Reading]:
+    text, encoding = as_utf8(raw, options.encoding)
     if not text or text.isspace():
         raise DataError("empty_table", "The file is empty. Send a header line and at least one row.")
-    header = _find_header(text)
-    check_size(limits, columns=len(header.names))
-    names = checked_names(header.names)
-    if all(PLAIN_NUMBER.fullmatch(name.strip()) for name in header.names):
-        raise DataError("no_header", "The first line holds numbers, not column names. Add a header line.")
-    cells = _read_cells(text[header.end :], header, limits)
-    _refuse_total_row(cells)
-    # Spreadsheets pad a table with columns that have neither a name nor a value.
-    named = zip(header.names, names, cells, strict=True)
-    columns = {name: column for given, name, column in named if given.strip() or _filled(column).true_count}
-    comma_decimals = header.delimiter != "," and any(uses_decimal_commas(column) for column in columns.values())
-    typed = {name: typed_column(column, comma_decimals=comma_decimals) for name, column in columns.items()}
-    return Table(len(cells[0]), typed)
+    delimiter, head, starts = _head(text, options)
+    layout = find_layout(head, options, limits)
+    start = starts[layout.data_line]
+    cells = _read_cells(text, start, delimiter, len(layout.names), limits)
+    table, conventions = table_of(layout, cells, options, semicolons=delimiter == ";")
+    return table, Reading(
+        **dict(conventions),
+        format="csv",
+        encoding=encoding,
+        delimiter=delimiter,
+        header_line=layout.header_line,
+        data_line=layout.data_line,
+    )
+
+
+def as_utf8(raw: bytes, encoding: str | None = None) -> tuple[bytes, str]:
+    """The text, and the encoding that it was in."""
+    if encoding:
+        try:
+            text = raw.decode(encoding).removeprefix("\ufeff").encode()
+        except (LookupError, ValueError):
+            detail = f"The file cannot be read as {quoted(encoding)}. Check `encoding`; an example is cp1250."
+            raise DataError("unreadable_table", detail) from None
+    elif raw.isascii():
+        text, encoding = raw, "utf-8"
+    else:
+        match = charset_normalizer.from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+        text, encoding = (str(match).encode(), match.encoding.replace("_", "-")) if match else (b"\0", "")
+    if b"\0" in text:
+        detail = (
+            "The file holds NUL bytes, or is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8, or"
+            " give `encoding`."
+        )
+        raise DataError("unreadable_table", detail)
+    return text, encoding
 
 
 def decode(raw: bytes) -> str:
-    match = charset_normalizer.from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if match is None or "\0" in (text := str(match)):
-        detail = "The file holds NUL bytes, or is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8."
-        raise DataError("unreadable_table", detail)
-    return text
+    return as_utf8(raw)[0].decode()
 
 
-def _find_header(text: str) -> _Header:
-    candidates = [header for delimiter in "\t;|," if (header := _header_with(text, delimiter))]
+def _head(text: bytes, options: ReadOptions) -> tuple[str, list[Line], dict[int, int]]:
+    """The delimiter, the first records, and by line the position in the text at which each starts."""
+    first = max(options.header_line or 1, options.data_line or 1) - 1
+    lines = list(itertools.islice(io.TextIOWrapper(io.BytesIO(text), "utf-8", newline=""), first + 4 * HEAD_LINES))
+    candidates = {delimiter: own for delimiter in "\t;|," if (own := _records(lines, delimiter, first + HEAD_LINES))}
     if not candidates:
         raise DataError("unreadable_table", "No header line was found. Check for a quotation mark that is not closed.")
-    return max(candidates, key=lambda header: (len(header.names) > 1, round(header.agreement, 1)))
+
+    def merit(delimiter: str) -> tuple[bool, float]:
+        records = [own for own in candidates[delimiter] if own.number >= (options.header_line or 1)]
+        widths = [len(own.cells) for own in records] or [0]
+        width, count = Counter(widths).most_common(1)[0]
+        if width == 1 and widths[0] > 1:
+            width, count = widths[0], widths.count(widths[0])
+        # One column of decimal commas splits in two, all but its name.
+        named = width > 1 and not records[widths.index(width)].all_numbers
+        return named or (width > 1 and widths[0] == width), round(count / len(widths), 1)
+
+    delimiter = max(candidates, key=merit)
+    starts = itertools.accumulate((len(line.encode()) for line in lines), initial=0)
+    return delimiter, candidates[delimiter], dict(enumerate(starts, 1))
 
 
-def _header_with(text: str, delimiter: str) -> _Header | None:
-    source = io.StringIO(text[:_BLOCK_BYTES], newline="")
-    reader = itertools.islice(csv.reader(source, delimiter=delimiter, skipinitialspace=True), _SAMPLE_RECORDS)
+def _records(lines: list[str], delimiter: str, most: int) -> list[Line]:
+    reader, records, number = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), [], 1
     try:
-        records = [(record, source.tell()) for record in reader if any(cell.strip() for cell in record)]
+        for cells in reader:
+            if any(cell.strip() for cell in cells):
+                records.append(Line(number, [cell.strip() for cell in cells]))
+            if len(records) == most:
+                break
+            number = reader.line_num + 1
     except csv.Error:
-        return None
-    if not records:
-        return None
-    widths = Counter(len(record) for record, _ in records)
-    width = widths.most_common(1)[0][0]
-    if width == 1 and len(records[0][0]) > 1:
-        width = len(records[0][0])
-    first = 0
-    while width > 1 and first + 1 < len(records) and _is_title(records[first][0], records[first + 1][0], width):
-        first += 1
-    names, end = records[first]
-    return _Header(delimiter, names, end, widths[len(names)] / len(records))
+        return []
+    return records
 
 
-def _is_title(record: list[str], following: list[str], width: int) -> bool:
-    """A lone cell above a line that holds no number, and so can be the header."""
-    lone = sum(bool(cell.strip()) for cell in record) == 1 and (width > 2 or bool(record[0].strip()))
-    return lone and not any(PLAIN_NUMBER.fullmatch(cell.strip()) for cell in following)
-
-
-def _read_cells(body: str, header: _Header, limits: Limits) -> list[pa.Array]:
+def _read_cells(text: bytes, start: int, delimiter: str, width: int, limits: Limits) -> list[pa.ChunkedArray]:
     ragged: list[pyarrow.csv.InvalidRow] = []
     blank = 0
 
     def on_ragged(row: pyarrow.csv.InvalidRow) -> str:
         nonlocal blank
-        if not row.text.replace(header.delimiter, "").strip():
+        if not row.text.replace(delimiter, "").strip():
             blank += 1
             return "skip"
         ragged.append(row)
         return "error"
 
-    if not body or body.isspace():
-        raise _no_rows()
-    positions = [str(position) for position in range(len(header.names))]
+    positions, quotes = [str(position) for position in range(width)], text.find(b'"', start) >= 0
     batches, rows = [], 0
     try:
         reader = pyarrow.csv.open_csv(
-            pa.py_buffer(body.encode()),
+            pa.py_buffer(text)[start:],
             pyarrow.csv.ReadOptions(column_names=positions, use_threads=False, block_size=_BLOCK_BYTES),
-            pyarrow.csv.ParseOptions(
-                delimiter=header.delimiter, newlines_in_values=True, invalid_row_handler=on_ragged
+            pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=quotes, invalid_row_handler=on_ragged),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(positions, pa.string()),
+                check_utf8=False,
+                null_values=[""],
+                strings_can_be_null=True,
             ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(positions, pa.string()), check_utf8=False),
         )
         for batch in reader:
-            batches.append(_without_blank_rows(batch))
-            rows += len(batches[-1])
-            check_size(limits, rows=rows)
+            if batch.column(0).null_count:  # Rows of bare separators do not count.
+                batch = batch.filter(functools.reduce(pc.or_, map(pc.is_valid, batch.columns)))  # noqa: PLW2901
+            batches.append(batch)
+            check_size(limits, rows=(rows := rows + len(batch)))
     except pa.ArrowInvalid:
         if not ragged:
             raise DataError(
@@ -128,45 +142,26 @@ def _read_cells(body: str, header: _Header, limits: Limits) -> list[pa.Array]:
         raise DataError(
             "ragged_row",
             f"Row {row.number - blank} is {row.actual_columns} wide, but the header is {row.expected_columns}."
-            f" Quote cells that hold {quoted(header.delimiter)}, and remove notes above and below the table.",
+            f" Quote cells that hold {quoted(delimiter)}, and remove notes above and below the table.",
         ) from None
     if not rows:
-        raise _no_rows()
-    cells = [column.combine_chunks() for column in pa.Table.from_batches(batches).columns]
-    if '"' in body and any(pc.any(pc.match_substring_regex(column, "[\r\n]")).as_py() for column in cells):
-        _check_quotes(body, header.delimiter)
+        raise no_rows()
+    cells = pa.Table.from_batches(batches).columns
+    if quotes and any(_has_line_break(chunk) for column in cells for chunk in column.chunks):
+        _check_quotes(text[start:], delimiter)
     return cells
 
 
-def _check_quotes(body: str, delimiter: str) -> None:
+def _has_line_break(cells: pa.Array) -> bool:
+    joined = cells.buffers()[2].to_pybytes()
+    return b"\n" in joined or b"\r" in joined
+
+
+def _check_quotes(body: bytes, delimiter: str) -> None:
     """A cell with a line break may be a stray quotation mark that took the rows below for text, which Arrow allows."""
     rows = 0
     try:
-        for record in csv.reader(io.StringIO(body, newline=""), delimiter=delimiter, strict=True):
+        for record in csv.reader(io.StringIO(body.decode(), newline=""), delimiter=delimiter, strict=True):
             rows += bool(record)
     except csv.Error:
         raise DataError("unreadable_table", f"Row {rows + 1} opens a quotation mark that is not closed.") from None
-
-
-def _refuse_total_row(cells: list[pa.Array]) -> None:
-    for column in cells:
-        last = column[-1].as_py()
-        if _TOTAL.fullmatch(last.strip()) and pc.index(column, last).as_py() == len(column) - 1 > 0:
-            detail = f"Row {len(column)}, the last, is marked {quoted(last)}, and would be fitted as data. Remove it."
-            raise DataError("total_row", detail)
-
-
-def _filled(cells: pa.Array) -> pa.Array:
-    return pc.not_equal(pc.utf8_trim_whitespace(cells), "")
-
-
-def _without_blank_rows(batch: pa.RecordBatch) -> pa.RecordBatch:
-    filled = _filled(batch.column(0))
-    for column in batch.columns[1:]:
-        if filled.false_count:
-            filled = pc.or_(filled, _filled(column))
-    return batch.filter(filled) if filled.false_count else batch
-
-
-def _no_rows() -> DataError:
-    return DataError("empty_table", "The file has a header line but no rows.")

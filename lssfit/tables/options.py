@@ -31,7 +31,25 @@ class ReadOptions(Plain):
     """The line, or the sheet's row, on which the data start. Any between the names and this are ignored."""
 
 
-class Reading(Plain):
-    """How a file was read."""
+class Conventions(Plain):
+    decimal: Literal["point", "comma"] | None = None
+    """Null if no text shows one, or if the columns differ."""
+
+    date_order: Literal["dmy", "mdy"] | None = None
+    """Null if no date depends on it, or if the columns differ."""
+
+    percent_columns: list[str] = Field(default_factory=list)
+    """Those whose percent signs were dropped: 45% is 45."""
+
+
+class Reading(Conventions):
+    """How a file was read. What does not apply to its format is null."""
 
     format: Format
+    gzip: bool = False
+    sheet: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    header_line: int | None = None
+    data_line: int | None = None
+    """Every line above this, but for `header_line`, was ignored."""

@@ -1,9 +1,11 @@
-"""Reads records: JSON's list of objects, or the same as Python dictionaries."""
+"""Reads records: JSON's list of objects, JSON Lines, or the same as Python dictionaries."""
 
+import datetime
 import math
 import numbers
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,8 +14,10 @@ import pyarrow as pa
 
 from lssfit.errors import DataError, quoted
 from lssfit.limits import DEFAULT_LIMITS, Limits
-from lssfit.tables.cells import MISSING, typed_column
-from lssfit.tables.delimited import decode
+from lssfit.tables.cells import Cells, typed_columns
+from lssfit.tables.delimited import as_utf8
+from lssfit.tables.figures import EITHER_MARK, MISSING
+from lssfit.tables.options import Reading, ReadOptions
 from lssfit.tables.table import Column, Numeric, Table, Text, check_size, checked_names, number_label
 
 Records = Sequence[Mapping[str, Any]]
@@ -22,15 +26,44 @@ Records = Sequence[Mapping[str, Any]]
 _SPARSEST = 20
 
 
-def read_json(raw: bytes, limits: Limits = DEFAULT_LIMITS) -> Table:
+def read_json(raw: bytes, options: ReadOptions, limits: Limits) -> tuple[Table, Reading]:
+    """A list of records, or JSON Lines."""
     check_json_size(raw, limits)
-    try:
-        records = orjson.loads(decode(raw))
-    except orjson.JSONDecodeError as error:
-        raise invalid_json(error) from None
+    text, encoding = as_utf8(raw, options.encoding)
+    lines = text[:1000].lstrip().startswith(b"{")
+    records = _json_lines(text) if lines else _parsed(text)
     if not isinstance(records, list):
-        raise DataError("unreadable_table", 'The JSON must be a list of records, such as [{"age": 4, "bmi": 15.6}].')
-    return from_records(records, limits)
+        raise _not_records()
+    columns, conventions = typed_columns(_record_cells(records, limits), options)
+    reading = Reading(**dict(conventions), format="jsonl" if lines else "json", encoding=encoding)
+    return Table(len(records), columns), reading
+
+
+def _json_lines(text: bytes) -> list[Any]:
+    lines = text.splitlines()
+    try:
+        records = [orjson.loads(line) for line in lines if line.strip()]
+    except orjson.JSONDecodeError:
+        with suppress(orjson.JSONDecodeError):
+            orjson.loads(text)
+            raise _not_records() from None
+        records = [_parsed(line, above) for above, line in enumerate(lines) if line.strip()]
+    if len(records) == 1 and any(isinstance(value, list | dict) for value in records[0].values()):
+        raise _not_records()
+    return records
+
+
+def _parsed(text: bytes, lines_above: int = 0) -> Any:
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        error.lineno += lines_above
+        raise invalid_json(error) from None
+
+
+def _not_records() -> DataError:
+    detail = 'The JSON must be a list of records, such as [{"age": 4, "bmi": 15.6}], or one record on each line.'
+    return DataError("unreadable_table", detail)
 
 
 def check_json_size(raw: bytes, limits: Limits) -> None:
@@ -50,11 +83,15 @@ def invalid_json(error: orjson.JSONDecodeError) -> DataError:
 
 def from_records(records: Records, limits: Limits = DEFAULT_LIMITS) -> Table:
     """A table to fit to. A column's type is decided from all its cells, as for CSV."""
+    return Table(len(records), typed_columns(_record_cells(records, limits), ReadOptions())[0])
+
+
+def _record_cells(records: Records, limits: Limits) -> dict[str, Cells]:
     check_size(limits, rows=len(records))
     keys: dict[str, Any] = {}
     filled = 0
     for row, record in enumerate(records, 1):
-        if not isinstance(record, Mapping):
+        if type(record) is not dict and not isinstance(record, Mapping):
             raise DataError("unreadable_table", f"Row {row} is not a record of names and values.")
         keys.update(record)
         filled += len(record)
@@ -65,20 +102,27 @@ def from_records(records: Records, limits: Limits = DEFAULT_LIMITS) -> Table:
     if len(keys) * len(records) > max(1_000_000, min(_SPARSEST * filled, limits.max_json_values), filled):
         detail = f"{len(records):,} rows with {len(keys):,} different names between them make too many empty cells."
         raise DataError("too_many_cells", detail)
-    columns = {
-        name: training_column(name, [record.get(key) for record in records])
-        for name, key in zip(names, keys, strict=True)
+    return {
+        name: as_cells(name, [record.get(key) for record in records]) for name, key in zip(names, keys, strict=True)
     }
-    return Table(len(records), columns)
 
 
-def training_column(name: str, cells: Sequence[Any]) -> Column:
-    if (column := _exact_numbers(cells)) is not None:
+def as_cells(name: str, values: Sequence[Any]) -> Cells:
+    """From Python's values, of any types."""
+    if (column := _exact_numbers(values)) is not None:
         return column
-    for row, cell in enumerate(cells, 1):
+    if set(map(type, values)) <= {str, type(None)}:
+        return pa.array(values, pa.string())
+    for row, cell in enumerate(values, 1):
         if isinstance(cell, dict | list):
             raise DataError("nested_value", f"Row {row} has a list or an object in {quoted(name)}. Flatten it.")
-    return typed_column(pa.array([_as_text(cell) for cell in cells], pa.string()))
+    texts = [as_text(cell) for cell in values]
+    if any(isinstance(cell, str) and "," in cell for cell in values):  # The number 1.234 must not pass for 1,234.
+        texts = [
+            f"{text}0" if text and not isinstance(cell, str) and EITHER_MARK.fullmatch(text) else text
+            for cell, text in zip(values, texts, strict=True)
+        ]
+    return pa.array(texts, pa.string())
 
 
 def rows_to_score(records: Records, names: Iterable[str]) -> Table:
@@ -89,10 +133,11 @@ def rows_to_score(records: Records, names: Iterable[str]) -> Table:
 def scoring_column(cells: Sequence[Any]) -> Column:
     if (column := _exact_numbers(cells)) is not None:
         return column
+    texts = cells if set(map(type, cells)) <= {str, type(None)} else [as_text(cell) for cell in cells]
     positions: dict[str, int] = {}
-    texts = (unicodedata.normalize("NFC", (_as_text(cell) or "").strip()) for cell in cells)
-    codes = [-1 if text in MISSING else positions.setdefault(text, len(positions)) for text in texts]
-    return Text(np.array(codes, dtype=np.int32), tuple(positions))
+    tidied = {text: unicodedata.normalize("NFC", (text or "").strip()) for text in dict.fromkeys(texts)}
+    codes = {text: -1 if own in MISSING else positions.setdefault(own, len(positions)) for text, own in tidied.items()}
+    return Text(np.array([codes[text] for text in texts], dtype=np.int32), tuple(positions))
 
 
 def _exact_numbers(cells: Sequence[Any]) -> Numeric | None:
@@ -104,11 +149,15 @@ def _exact_numbers(cells: Sequence[Any]) -> Numeric | None:
     return Numeric(np.array(cells, dtype=float))
 
 
-def _as_text(cell: Any) -> str | None:
+def as_text(cell: Any) -> str | None:
     if cell is None or isinstance(cell, str):
         return cell
     if isinstance(cell, bool | np.bool_):
         return "TRUE" if cell else "FALSE"
     if isinstance(cell, numbers.Real) and not isinstance(cell, numbers.Integral):
         return None if math.isnan(cell) else number_label(float(cell))
+    if isinstance(cell, datetime.date):
+        return cell.isoformat().removesuffix("T00:00:00")
+    if isinstance(cell, datetime.timedelta):
+        return number_label(cell / datetime.timedelta(days=1))
     return str(cell)

@@ -1,11 +1,11 @@
-"""A table: named columns, each of numbers or of text."""
+"""A table: named columns, each of numbers, dates or text."""
 
 import hashlib
 import json
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from lssfit.errors import DataError, quoted
 from lssfit.limits import Limits
 from lssfit.numerics.arrays import Codes, Floats, Indices, Mask
 
-ColumnType = Literal["numeric", "text"]
+ColumnType = Literal["numeric", "date", "text"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +28,16 @@ class Numeric:
     def missing(self) -> Mask:
         return np.isnan(self.values)
 
-    def take(self, rows: Indices) -> "Numeric":
-        return Numeric(self.values[rows])
+    def take(self, rows: Indices) -> Self:
+        return replace(self, values=self.values[rows])
+
+
+class Dates(Numeric):
+    """Days since 1 January 1970, which serve wherever numbers do."""
+
+    @property
+    def type(self) -> ColumnType:
+        return "date"
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +45,7 @@ class Text:
     codes: Codes  # positions in `levels`; −1 where missing
     levels: tuple[str, ...]
     ordered: bool = False  # Whether the user chose the levels' order.
+    ambiguous: bool = False  # Whether a level like 1.234 may be above a thousand.
 
     @property
     def type(self) -> ColumnType:
@@ -47,7 +56,7 @@ class Text:
         return self.codes < 0
 
     def take(self, rows: Indices) -> "Text":
-        return Text(self.codes[rows], self.levels, self.ordered)
+        return replace(self, codes=self.codes[rows])
 
 
 Column = Numeric | Text
@@ -74,22 +83,16 @@ class Table:
         """A SHA-256 of the names and values, whatever kind of file they came in."""
         digest = hashlib.sha256()
         for name, column in self.columns.items():
-            levels = column.levels if isinstance(column, Text) else None
+            levels = column.levels if isinstance(column, Text) else "date" if isinstance(column, Dates) else None
             digest.update(json.dumps([name, self.rows, levels]).encode())
             digest.update(column_bytes(column))
         return f"sha256:{digest.hexdigest()}"
 
 
-def column_bytes(column: Column) -> bytes:
+def column_bytes(column: Column) -> memoryview:
     """The stored form: little-endian doubles, or 32-bit codes to go with the levels."""
-    array = column.values.astype("<f8", copy=False) if isinstance(column, Numeric) else column.codes.astype("<i4")
-    return array.tobytes()
-
-
-def column_from_bytes(data: bytes, levels: Iterable[str] | None) -> Column:
-    if levels is None:
-        return Numeric(np.frombuffer(data, "<f8"))
-    return Text(np.frombuffer(data, "<i4"), tuple(levels))
+    array, kind = (column.values, "<f8") if isinstance(column, Numeric) else (column.codes, "<i4")
+    return np.ascontiguousarray(array, kind).view(np.uint8).data
 
 
 def number_label(value: float) -> str:
@@ -102,6 +105,17 @@ def check_size(limits: Limits, *, rows: int = 0, columns: int = 0) -> None:
         raise DataError("too_many_rows", f"The table has more than {limits.max_rows:,} rows, the limit.")
     if columns > limits.max_columns:
         raise DataError("too_many_columns", f"The table has {columns:,} columns; the limit is {limits.max_columns:,}.")
+
+
+def check_expansion(size: int, most_bytes: int) -> None:
+    if size > most_bytes:
+        detail = f"The file expands to more than {most_bytes >> 20:,} MB, the limit. Send fewer rows or columns."
+        raise DataError("expands_too_far", detail)
+
+
+def check_cells(rows: int, columns: int, most_bytes: int) -> None:
+    """Empty or repeated cells take next to no room in a file. They count as the 4 bytes of a short one in CSV."""
+    check_expansion(4 * rows * columns, most_bytes)
 
 
 def checked_names(names: Collection[str]) -> list[str]:

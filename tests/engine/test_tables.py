@@ -5,10 +5,9 @@ import pandas as pd
 import pytest
 
 import lssfit
-from lssfit.tables.delimited import read_csv
 from lssfit.tables.doubts import doubt
+from lssfit.tables.files import ReadOptions, read_file
 from lssfit.tables.frames import from_frame
-from lssfit.tables.records import read_json
 
 CLEAN = "größe,site,dose\n1.5,Köln,1200\n,None,3\n-2.25,,45\n"
 RECORDS = [
@@ -18,8 +17,16 @@ RECORDS = [
 ]
 
 
+def read_csv(raw, **options):
+    return read_file(raw, ReadOptions(**options))[0]
+
+
+def read_json(raw):
+    return read_file(raw, is_json=True)[0]
+
+
 def cells(column):
-    if column.type == "numeric":
+    if column.type != "text":
         return [None if np.isnan(value) else value for value in column.values]
     return [None if code < 0 else column.levels[code] for code in column.codes]
 
@@ -77,10 +84,12 @@ def test_identifiers_that_numbers_would_merge_stay_text(values):
     [
         (("4.2", "5.1", "<3", "6"), "row 3 has '<3'"),
         (("4.2", "5.1", "6", "pending"), "row 4 has 'pending'"),
-        (("1,234", "5,100"), "row 1 has '1,234'"),
-        (("45%", "50%"), "45%"),
+        (("1,234", "5,100"), "row 1 has '1,234', row 2 has '5,100'. Read the file with `decimal`"),
+        (("45%", "50%", "0.4"), "45%"),
         (("01", "02", "12"), "leading zeros"),
-        (("2026-01-04", "2026-02-01"), "dates"),
+        (("03/04/2020", "01/02/2021"), "`date_order`"),
+        (("2026-01-04", "2026-02-30", "2026-02-01"), "row 2 has '2026-02-30'"),
+        (("04/01/26", "25/01/26"), "Write dates as"),
         (("male", "Male", "female"), "'male' and 'Male'"),
         (("left", "left.", "right"), "'left' and 'left.'"),
         ([f"{kg} kg" for kg in range(60, 80)], "unit"),
@@ -108,9 +117,11 @@ def test_a_quoted_cell_may_hold_a_line_break():
 
 
 def test_a_dot_is_ambiguous_in_a_file_with_decimal_commas():
-    table = read_csv(b"a;b;c\n1,5;1.234;1.234,5\n2,25;2.500;7\n")
-    assert table.types == {"a": "numeric", "b": "text", "c": "numeric"}
-    assert cells(table.columns["c"]) == [1234.5, 7]
+    raw = b"a;b\n1,5;1.234\n2,25;2.500\n"
+    assert "`decimal`" in doubt("b", read_csv(raw).columns["b"])
+    assert cells(read_csv(raw, decimal="comma").columns["b"]) == [1234, 2500]
+    assert cells(read_csv(raw, decimal="point").columns["b"]) == [1.234, 2.5]
+    assert cells(read_csv(raw.replace(b"1,5", b"1.000,5")).columns["b"]) == [1234, 2500]
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,11 @@ import pytest
 
 import lssfit
 from app.schemas.callers import Caller
+from app.schemas.datasets import Dataset
 from app.store import backups
 from app.store.database import StoreError
 from lssfit.examples import growth
-from lssfit.tables.delimited import read_csv
+from lssfit.tables.files import read_file
 from tests.rig.client import JSON, SMOOTH, detail
 from tests.rig.deployment import Deployment
 
@@ -24,6 +25,11 @@ def scores(client, model_id):
     answer = client.post(f"/v1/models/{model_id}/predictions", json=REQUEST)
     assert answer.is_success, answer.text
     return answer.json()["rows"]
+
+
+def uploaded(content):
+    table, reading = read_file(content)
+    return Dataset.of(table, reading), table
 
 
 def test_an_exported_model_predicts_the_same_wherever_it_goes(service):
@@ -77,11 +83,11 @@ def test_a_backup_of_a_running_service_restores_into_the_other_mode(deployment, 
 
 
 def test_a_backup_is_of_one_moment(new_store, tmp_path):
-    store, table = new_store(), read_csv(b"a,b\n1,x\n")
+    store, table = new_store(), uploaded(b"a,b\n1,x\n")
     with ThreadPoolExecutor() as threads:
         copying = threads.submit(backups.back_up, store.database, tmp_path / "backup")
         while not copying.done():
-            store.datasets.add(LOCAL, None, table)
+            store.datasets.add(LOCAL, None, *table)
         copying.result()
     restored = new_store("restored")
     backups.restore(restored.database, tmp_path / "backup")
@@ -103,7 +109,7 @@ def test_an_older_backup_is_upgraded_and_left_as_it_was(new_store, tmp_path):
 
 def test_nothing_is_overwritten_and_nothing_damaged_is_restored(new_store, tmp_path):
     used, file = new_store(), tmp_path / "backup"
-    dataset = used.datasets.add(LOCAL, None, read_csv(b"a\n1\n"))
+    dataset = used.datasets.add(LOCAL, None, *uploaded(b"a\n1\n"))
     backups.back_up(used.database, file)
     with pytest.raises(StoreError, match="exists already"):
         backups.back_up(used.database, file)

@@ -130,7 +130,7 @@ def test_the_framework_answers_in_problem_documents_too(service):
     assert detail(service.put("/v1/fits"), 405)
     assert "`limit`" in detail(service.get("/v1/jobs?limit=0"), 422)
     assert "application/json" in detail(service.post("/v1/fits", data={"a": "b"}), 415)
-    assert "text/csv" in detail(service.post("/v1/datasets", content=b"a\n1"), 415)
+    assert "text/csv" in detail(service.post("/v1/datasets", files={"file": ("a.pdf", b"a\n1")}), 415)
     assert "`file`" in detail(service.post("/v1/datasets", files={"table": b"a\n1"}), 422)
     assert detail(service.post("/v1/datasets", content=b"x", headers={"Content-Type": "multipart/form-data"}), 400)
 

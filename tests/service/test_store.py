@@ -12,11 +12,11 @@ from alembic.migration import MigrationContext
 from sqlalchemy import func, select, text
 
 from app.schemas.callers import Caller
+from app.schemas.datasets import Dataset
 from app.schemas.problems import INTERNAL, RefusalError
 from app.settings import Place
 from app.store import open_database, tables
 from app.store.database import StoreError
-from app.store.datasets import describe
 from app.store.jobs import NewJob
 from lssfit.tables.table import Numeric, Table
 from tests.rig.client import detail
@@ -35,7 +35,7 @@ def store(new_store):
 
 
 def add_job(store, tenant="default", seconds=0):
-    return store.jobs.add(Caller(tenant, "test"), None, NewJob("fits", seconds, {}, ["y"], describe(TABLE), TABLE))
+    return store.jobs.add(Caller(tenant, "test"), None, NewJob("fits", seconds, {}, ["y"], Dataset.of(TABLE), TABLE))
 
 
 def run_next(store, *, quick_only=False):
@@ -46,7 +46,7 @@ def run_next(store, *, quick_only=False):
 
 def assert_the_ledger_balances(store):
     with store.database.reading() as connection:
-        owned = (tables.datasets, tables.jobs, tables.models)
+        owned = (tables.datasets, tables.jobs, tables.models, tables.scores)
         total = sum(connection.scalar(select(func.sum(table.c.size))) or 0 for table in owned)
     assert store.admissions.stored_by_all() == total
 
@@ -79,6 +79,28 @@ def test_a_database_of_revision_0001_opens_whole(deployment):
         for item in client.everything(route):
             client.delete(f"/v1/{route}/{item[key]}")
             assert detail(client.get(f"/v1/{route}/{item[key]}"), 404)
+    assert client.get("/v1/usage").json()["stored_bytes"] == 0
+
+
+@pytest.mark.embedded
+def test_a_database_of_revision_0002_opens_whole(deployment):
+    """The file is a dump of what that revision's code wrote. Never regenerate it."""
+    deployment.settings["data_dir"].mkdir()
+    with closing(sqlite3.connect(deployment.settings["data_dir"] / "lssfit.sqlite3")) as old:
+        old.executescript((Path(__file__).parents[1] / "data" / "database-0002.sql").read_text())
+    client = deployment.up()
+    (dataset,), (search, fit) = client.everything("datasets"), client.everything("jobs")
+    assert (dataset["reading"], [own["type"] for own in dataset["columns"]]) == (None, ["numeric", "text", "text"])
+    request = {"dataset_id": dataset["id"], "model_id": client.job(fit["id"])["result"]["model_id"]}
+    scoring = client.job(client.post("/v1/scorings", json=request).json()["id"], wait=True)
+    last = client.get(f"/v1/jobs/{scoring['id']}/scores").text.splitlines()[-1].split(",")
+    assert (last[:4], float(last[4])) == (["4", "8", '"b"', '"2020-01-06"'], pytest.approx(6))
+    assert "-1.25" in str(client.job(search["id"]))
+    client.delete(f"/v1/datasets/{dataset['id']}")
+    assert "-1.25" not in str(client.job(search["id"]))
+    for route, key in (("jobs", "id"), ("models", "model_id")):
+        for item in client.everything(route):
+            client.delete(f"/v1/{route}/{item[key]}")
     assert client.get("/v1/usage").json()["stored_bytes"] == 0
 
 
@@ -178,7 +200,7 @@ def test_a_dataset_is_either_deleted_or_kept_for_a_job_that_races_with_it(store)
 
     with ThreadPoolExecutor(2) as threads:
         for _ in range(30):
-            dataset = store.datasets.add(LOCAL, None, TABLE)
+            dataset = store.datasets.add(LOCAL, None, Dataset.of(TABLE), TABLE)
             job = NewJob("fits", 0, {}, ["y"], dataset, None)
             adding = threads.submit(tried, store.jobs.add, LOCAL, None, job)
             assert threads.submit(tried, store.datasets.delete, LOCAL, dataset.id).result() != adding.result()
