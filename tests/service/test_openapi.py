@@ -8,6 +8,7 @@ NOT_ONLY_JSON = {
     "fitted": ["application/json", "text/csv", "application/vnd.apache.parquet"],
     "stagings": ["application/json", "image/svg+xml", "image/png"],
     "centiles": ["application/json", "text/csv"],
+    "scores": ["text/csv", "application/vnd.apache.parquet"],
     "plot": ["application/json", "image/svg+xml", "image/png"],
     "{plot}": ["application/json", "image/svg+xml", "image/png"],
 }
