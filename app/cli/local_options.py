@@ -46,6 +46,7 @@ def predict(parser: argparse.ArgumentParser) -> None:
     asked.add_argument("--staging", nargs="+", action=Pairs, metavar="JSON", help="A mixture's cut-offs and labels.")
 
     output = parser.add_argument_group("output")
+    output.add_argument("--keep", nargs="*", metavar="COLUMN", help="Those to put before the answers. Left out, all.")
     output.add_argument(
         "--output", type=Path, metavar="FILE", help="A .csv or .parquet file. Left out, CSV is printed."
     )

@@ -60,13 +60,15 @@ def test_a_fit_its_files_and_its_predictions_are_the_librarys(run):
     scored, asked = pd.read_csv(io.StringIO(printed)), {"quantiles": [0.03, 0.97], "cdf_at": [20], "confidence": 0.9}
     row = wanted.predict([{"age": 7.5, "sex": "f", "bmi": 16.5}], **asked).iloc[0].dropna()
     assert scored.loc[0, row.index].tolist() == pytest.approx(row.tolist())
-    assert "extrapolate" in scored.error[1]
+    assert "extrapolate" in scored.error[1] and scored.id.tolist() == ["'=A1", "B2"]
 
-    assert run("predict m.json new.csv --extrapolate --output out.parquet") == (0, "", "")
-    assert pd.read_parquet("out.parquet").z_score.notna().all()
+    assert run("predict m.json new.csv --extrapolate --keep id --output out.parquet") == (0, "", "")
+    assert list(pd.read_parquet("out.parquet").dropna(axis="columns"))[:3] == ["row", "id", "mu"]
     Path("other.csv").write_text("height\n120\n")
-    code, printed, errors = run("predict m.json other.csv")
-    assert (code, printed, "'age'" in errors) == (1, "", True)
+    Path("old.csv").write_text("age,sex\n70,f\n")
+    for name, wanted in (("other.csv", 2), ("old.csv", 1)):
+        code, printed, errors = run(f"predict m.json {name}")
+        assert (code, printed, "'age'" in errors) == (wanted, "", True)
 
 
 def test_every_field_has_an_option(run):
