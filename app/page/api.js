@@ -33,14 +33,18 @@ export class Api {
     return (await this.send(path, options)).json();
   }
 
+  async blob(path) {
+    return (await this.send(path)).blob();
+  }
+
   post(path, fields = {}) {
     return this.get(path, { method: "POST", body: JSON.stringify(fields), headers: { "Content-Type": "application/json" } });
   }
 
-  upload(file) {
+  upload(file, reading = []) {
     const body = new FormData();
     body.append("file", file, `table.${file.name.split(".").pop()}`); // The name itself may be a patient's.
-    return this.get("datasets", { method: "POST", body });
+    return this.get(`datasets?${new URLSearchParams(reading)}`, { method: "POST", body });
   }
 
   async ended(job, onProgress) {

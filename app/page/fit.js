@@ -4,6 +4,12 @@ import { actions, count, element, field, heading, note, options } from "./dom.js
 import { formulaFor, rolesOf } from "./formulas.js";
 
 const PARAMETERS = ["mu", "sigma", "nu", "tau"];
+// Those that do not suit the response drop out. Searching all takes several times as long, and rarely gains much.
+const USUAL = "NO TF JSU SHASHo GA LOGNO WEI BCCGo BCTo BCPEo ZAGA BE BEINF PO NBI PIG DPO ZINBI ZANBI BI".split(" ");
+const SEARCHES = [
+  ["usual", "Search the usual families"],
+  ["all", "Search all families (slower)"],
+];
 const REACH = [
   [2, "The level and the spread"],
   [1, "The level only"],
@@ -12,7 +18,8 @@ const REACH = [
 
 function described(column) {
   const short = (value) => (value === null ? "?" : Number.isInteger(value) ? value : Number(value.toPrecision(4)));
-  const values = column.type === "text" ? count(column.levels, "value") : `${short(column.min)} to ${short(column.max)}`;
+  const range = column.type === "date" ? `${column.earliest} to ${column.latest}` : `${short(column.min)} to ${short(column.max)}`;
+  const values = column.type === "text" ? count(column.levels, "value") : range;
   return `${values}${column.missing ? `, ${column.missing} missing` : ""}${column.doubt ? `. ${column.doubt}` : ""}`;
 }
 
@@ -28,7 +35,7 @@ function familyChoice(families) {
   const groups = [...bySupport].map(([label, members]) =>
     element("optgroup", { label }, options(members.map((own) => [own.name, `${own.name}: ${own.title}`]))),
   );
-  return element("select", {}, new Option("Search for the best", ""), groups);
+  return element("select", {}, options(SEARCHES), groups);
 }
 
 export async function fitView({ api, show, attempt }, id, example) {
@@ -67,7 +74,10 @@ export async function fitView({ api, show, attempt }, id, example) {
     const given = formulas.filter(({ input, row }) => !row.hidden && !["", "~ 1"].includes(input.value.trim()));
     const request = { dataset_id: id, formulas: Object.fromEntries(given.map((own) => [own.name, own.input.value])) };
     attempt("Checking the model…", async () => {
-      const job = await (family.value ? api.post("fits", { ...request, family: family.value }) : api.post("family-searches", request));
+      const few = family.value === "usual" && columns[response.value].type !== "text";
+      const job = await (SEARCHES.some(([value]) => value === family.value)
+        ? api.post("family-searches", { ...request, families: few ? USUAL : null })
+        : api.post("fits", { ...request, family: family.value }));
       location.hash = `#/jobs/${job.id}`;
     });
   }
@@ -84,7 +94,7 @@ export async function fitView({ api, show, attempt }, id, example) {
       field("Response", response),
       list,
       field("What the covariates change", reach),
-      field("Family", family, "A search fits every family that suits the response, and keeps the one with the least AIC."),
+      field("Family", family, "A search fits those that suit the response, and keeps the one with the least AIC."),
       element(
         "details",
         {},

@@ -8,7 +8,7 @@ const NAMED_COLUMNS = 6;
 const KINDS = {
   datasets: {
     title: "Datasets",
-    question: "Erase this dataset? Its models will still predict.",
+    question: "Erase this dataset, and its scores? Its models will still predict.",
     entry: ({ id, rows, columns, created_at }) => ({
       id,
       name: columns.slice(0, NAMED_COLUMNS).map((own) => own.name).join(", ") + (columns.length > NAMED_COLUMNS ? ", …" : ""),

@@ -6,6 +6,7 @@ import { fitView } from "./fit.js";
 import { jobView } from "./job.js";
 import { listView } from "./lists.js";
 import { modelView } from "./model.js";
+import { scoringView } from "./scoring.js";
 import { startView } from "./start.js";
 
 const ROUTES = [
@@ -13,6 +14,7 @@ const ROUTES = [
   [/^#\/datasets\/(\w+)(\/example)?$/, fitView],
   [/^#\/jobs\/(\w+)$/, jobView],
   [/^#\/models\/(\w+)(?:\/from\/(\w+))?$/, modelView],
+  [/^#\/models\/(\w+)\/scoring$/, scoringView],
   [/^/, startView],
 ];
 const [view, busy, problem, forget] = ["view", "busy", "problem", "forget"].map((id) => document.getElementById(id));

@@ -34,8 +34,8 @@ async function fill(frame, loaded, html) {
 export async function modelView({ api, show, attempt }, id, jobId) {
   // The job may have been erased since the link was made.
   const [model, job] = await Promise.all([api.get(`models/${id}`), jobId && api.get(`jobs/${jobId}`).catch(() => null)]);
-  const download = (tail, name) => async () => save(await (await api.send(`models/${id}/${tail}`)).blob(), name);
-  const saveModel = button("Save the model", () => attempt("Saving the model…", download("export", `model-${id}.json`)));
+  const download = async () => save(await api.blob(`models/${id}/export`), `model-${id}.json`);
+  const saveModel = button("Save the model", () => attempt("Saving the model…", download));
   if (model.kind === "peak-bmd") return show(heading("Peak bone density"), actions(saveModel), asJson(model));
 
   const report = api.send(`models/${id}/report`).then((answer) => answer.text());
@@ -47,6 +47,7 @@ export async function modelView({ api, show, attempt }, id, jobId) {
     actions(
       button("Save the report", () => attempt("Saving the report…", saveReport)),
       saveModel,
+      button("Score a table", () => (location.hash = `#/models/${id}/scoring`)),
       model.dataset_id && button("Fit another", () => (location.hash = `#/datasets/${model.dataset_id}`)),
     ),
     job?.kind === "family-searches" && ranking(job.result.ranking),

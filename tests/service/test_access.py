@@ -208,3 +208,13 @@ def test_the_first_key_closes_a_running_service_and_revoking_the_last_does_not_o
     )
     trail = deployment.command("audit", "--object-id", key_id).stdout
     assert re.findall(r'"actor":"operator","action":"(\w+)"', trail) == ["created", "revoked"]
+
+
+def test_the_page_needs_no_key_and_allows_no_inline_or_foreign_script(hospital):
+    anonymous = hospital.client()
+    for path in ("/", "/assets/main.js", "/assets/frame.html"):
+        policy = anonymous.get(path).raise_for_status().headers["Content-Security-Policy"]
+        assert policy.startswith("default-src 'none';")
+        assert re.findall(r"script-src ([^;]*)", policy) == ([] if "frame" in path else ["'self'"])
+    for path in ("/assets/%2E%2E/v1/datasets", "/assets/%2E%2E%2Fsettings.py", "/assets/page.py"):
+        assert anonymous.get(path).status_code == 404
