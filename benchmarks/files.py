@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 import orjson
@@ -37,9 +38,9 @@ def clinic(rows: int) -> pd.DataFrame:
 
 def beside(name: str, rows: int, action: Action, floor_name: str, floor: Action) -> None:
     """In turns, so that both meet the same load."""
-    action(), floor()
+    action()
     ours, least = map(
-        statistics.median, zip(*((milliseconds(action, 1), milliseconds(floor, 1)) for _ in range(7)), strict=True)
+        statistics.median, zip(*((milliseconds(action, 1), milliseconds(floor, 1)) for _ in range(5)), strict=True)
     )
     line(name, f"{rows:,}", ours, floor_name, least, ours / least)
 
@@ -86,11 +87,12 @@ def time_scoring(client: Client) -> None:
     table("Scoring, with three quantiles", "Rows", "HTTP, ms", "Floor", "Floor, ms", "×")
     for case in (counts(1_000), curves(1_000)):
         model_id = client.fit(client.upload(case.frame.to_csv(index=False).encode()), case.model)
-        rows = case.frame.sample(1_000_000, replace=True, random_state=0)
-        body = orjson.dumps({"rows": rows[:100_000].to_dict("records"), "quantiles": QUANTILES})
+        rows = case.frame.sample(100_000, replace=True, random_state=0)
+        body = orjson.dumps({"rows": rows.to_dict("records"), "quantiles": QUANTILES})
         predict = partial(client.send, f"/v1/models/{model_id}/predictions", body)
-        coding = partial(recode, body, orjson.loads(predict()))
+        coding = partial(recode, orjson, body, answer := orjson.loads(predict()))
         beside(f"{case.name}: predictions", 100_000, predict, "orjson decodes the rows and encodes the answer", coding)
+        beside("The same", 100_000, predict, "Python's `json` does", partial(recode, json, body, answer))
         request = {
             "model_id": model_id,
             "dataset_id": client.upload(rows.to_parquet(index=False)),
@@ -107,9 +109,9 @@ def time_scoring(client: Client) -> None:
             )
 
 
-def recode(body: bytes, answer: object) -> None:
-    orjson.loads(body)
-    orjson.dumps(answer)
+def recode(library: ModuleType, body: bytes, answer: object) -> None:
+    library.loads(body)
+    library.dumps(answer)
 
 
 def score(client: Client, request: dict[str, object], kind: str) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, ValidatorFunctionWrapHandler, WrapValidator, model_validator
 
 from app.schemas.problems import Problem
 from lssfit.errors import Plain
@@ -15,6 +15,14 @@ Lane = Literal["quick", "long"]
 LANES: tuple[Lane, ...] = ("quick", "long")
 
 Result = TypeVar("Result")
+
+
+def _uncopied(given: object, validate: ValidatorFunctionWrapHandler) -> object:
+    """Validation would copy each record, which takes as long as parsing it."""
+    return given if isinstance(given, list) and set(map(type, given)) == {dict} else validate(given)
+
+
+JsonRecords = Annotated[list[dict[str, Any]], Field(fail_fast=True), WrapValidator(_uncopied)]
 
 
 class JobRequest(Plain):
@@ -38,7 +46,7 @@ class AnalysisRequest(JobRequest):
     dataset_id: str | None = None
     """A stored dataset. Give either this or `data`."""
 
-    data: Annotated[list[dict[str, Any]], Field(fail_fast=True)] | None = None
+    data: JsonRecords | None = None
     """The table as records. It is kept only until the job ends."""
 
     @model_validator(mode="after")

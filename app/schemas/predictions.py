@@ -1,23 +1,26 @@
 """Requests to score rows, and their answers."""
 
 import math
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
+import numpy as np
 import orjson
 from pydantic import ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
+from app.schemas.jobs import JsonRecords
 from app.schemas.problems import Problem, RefusalError, engine_problem
 from lssfit.errors import Notice, Plain
 from lssfit.model.predictions import Asked, Predictions
 from lssfit.model.staging import Staging
 
 MOST_POINTS = 100
+_ROWS_AT_ONCE = 1_000
 
 
 class RowsRequest(Plain):
     model_config = ConfigDict(strict=True)
 
-    rows: list[dict[str, Any]] = Field(fail_fast=True)
+    rows: JsonRecords
     """Columns that the model does not use are ignored."""
 
     @field_validator("rows", mode="before")
@@ -112,44 +115,68 @@ class PredictionResult(Plain):
     rows: list[PredictedRow]
 
 
+_NO_VALUES = dict.fromkeys(PredictedRow.model_fields)
+
+
 def encode(predictions: Predictions) -> bytes:
-    """A `PredictionResult` as JSON, with NaN as null. Building the models would take longer than the scoring."""
-    names = predictions.parameter_names
-    arrays = (predictions.parameters, predictions.scalars, predictions.quantiles, predictions.cdf_at)
-    rows: list[dict[str, Any]] = [
-        {
-            "parameters": dict(zip(names, theta, strict=True)),
-            "mean": mean,
-            "sd": sd,
-            "quantiles": quantiles,
-            "cdf_at": cdf_at,
-            "log_density": log_density,
-            "cdf": cdf,
-            "z_score": z_score,
-            "probabilities": None,
-            "posterior": None,
-            "stage": None,
-            "intervals": None,
-            "warnings": (),
-            "error": None,
-        }
-        for theta, (mean, sd, log_density, cdf, z_score), quantiles, cdf_at in zip(
-            *(array.tolist() for array in arrays), strict=True
+    """A `PredictionResult` as JSON, with NaN as null.
+
+    Each row fills a template with numbers that were written in bulk. Even dictionaries take longer than the scoring.
+    """
+    limits, count = predictions.intervals, len(predictions.scalars)
+    arrays = [predictions.parameters, predictions.scalars[:, :2], predictions.quantiles, predictions.cdf_at]
+    arrays += [predictions.scalars[:, 2:], predictions.class_probabilities]
+    if limits:
+        arrays += [own.reshape(count, 2 * own.shape[1]) for own in (limits.parameters, limits.quantiles)]
+    numbers, template, texts = np.concatenate(arrays, axis=1), _template(predictions), _texts(predictions)
+    rows: list[bytes] = []
+    for start in range(0, count, _ROWS_AT_ONCE):
+        part = slice(start, start + _ROWS_AT_ONCE)
+        written = orjson.dumps(numbers[part].ravel(), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].split(b",")
+        rows += map(
+            template.__mod__, zip(*[iter(written)] * numbers.shape[1], *(own[part] for own in texts), strict=True)
         )
-    ]
-    if predictions.classes:
-        for own, probabilities in zip(rows, predictions.class_probabilities.tolist(), strict=True):
-            own["probabilities"] = dict(zip(predictions.classes, probabilities, strict=True))
-    if predictions.posterior.size:
-        for own, posterior in zip(rows, predictions.posterior.tolist(), strict=True):
-            own["posterior"] = None if math.isnan(posterior[0]) else posterior
-    for own, *stages in zip(rows, *predictions.stages.values(), strict=True) if predictions.stages else ():
-        own["stage"] = dict(zip(predictions.stages, stages, strict=True))
-    if limits := predictions.intervals:
-        for own, theta, quantiles in zip(rows, limits.parameters.tolist(), limits.quantiles.tolist(), strict=True):
-            own["intervals"] = {"parameters": dict(zip(names, theta, strict=True)), "quantiles": quantiles}
-    for row, notices in predictions.warnings.items():
-        rows[row]["warnings"] = [vars(notice) for notice in notices]
     for row, error in predictions.errors.items():
-        rows[row] = dict.fromkeys(rows[row]) | {"warnings": (), "error": vars(engine_problem(error))}
-    return orjson.dumps({"rows": rows})
+        rows[row] = orjson.dumps(_NO_VALUES | {"warnings": (), "error": vars(engine_problem(error))})
+    rows = rows or [b""]
+    rows[0] = b'{"rows":[' + rows[0]  # Here, and not round the whole, which would copy it again.
+    rows[-1] += b"]}"
+    return b",".join(rows)
+
+
+def _template(predictions: Predictions) -> bytes:
+    """With a place for each number, and then for each of `_texts`."""
+    names, points, place = predictions.parameter_names, predictions.quantiles.shape[1], orjson.Fragment(b"\0")
+    ends = [place, place]
+    row = {
+        "parameters": dict.fromkeys(names, place),
+        "mean": place,
+        "sd": place,
+        "quantiles": [place] * points,
+        "cdf_at": [place] * predictions.cdf_at.shape[1],
+        "log_density": place,
+        "cdf": place,
+        "z_score": place,
+        "probabilities": dict.fromkeys(predictions.classes, place) or None,
+        "intervals": predictions.intervals and {"parameters": dict.fromkeys(names, ends), "quantiles": [ends] * points},
+        "posterior": place if predictions.posterior.size else None,
+        "stage": dict.fromkeys(predictions.stages, place) or None,
+        "warnings": place,
+        "error": None,
+    }
+    return orjson.dumps(row).replace(b"%", b"%%").replace(b"\0", b"%b")
+
+
+def _texts(predictions: Predictions) -> list[list[bytes]]:
+    texts = [list(map(orjson.dumps, labels)) for labels in predictions.stages.values()]
+    if predictions.posterior.size:
+        texts.insert(
+            0, [b"null" if math.isnan(own[0]) else orjson.dumps(own) for own in predictions.posterior.tolist()]
+        )
+    warnings = [b"[]"] * len(predictions.scalars)
+    written: dict[int, bytes] = {}
+    for row, notices in predictions.warnings.items():
+        if (shared := id(notices)) not in written:
+            written[shared] = orjson.dumps([vars(notice) for notice in notices])
+        warnings[row] = written[shared]
+    return [*texts, warnings]

@@ -64,10 +64,12 @@ class Rows:
 
     def warn(self, rows: Mask, code: str, message: str) -> None:
         if (found := rows.nonzero()[0]).size:
-            notice = Notice(code=code, message=message)
-            for row in found.tolist():
-                if notice not in self.warnings.setdefault(row, []):
-                    self.warnings[row].append(notice)
+            # Rows with the same warnings share one list, since there may be a million of them.
+            notice, warned = Notice(code=code, message=message), found.tolist()
+            before = list(map(self.warnings.get, warned))
+            lists = dict(zip(map(id, before), before, strict=True))
+            after = {key: own if own and notice in own else [*(own or ()), notice] for key, own in lists.items()}
+            self.warnings.update(zip(warned, map(after.__getitem__, map(id, before)), strict=True))
 
     def numbers(self, expression: str, *, required: bool = True) -> Floats:
         """The values of an arithmetic expression; NaN where a cell is missing or the row is rejected."""

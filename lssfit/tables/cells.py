@@ -50,6 +50,11 @@ class _Open:
 
 
 @dataclass(frozen=True)
+class _WithCommas:
+    values: Floats
+
+
+@dataclass(frozen=True)
 class _Evidence:
     options: ReadOptions
     marks: set[Mark]  # that some column needs
@@ -93,6 +98,8 @@ def typed_columns(
     marks: set[Mark] = {mark for own in figures.values() if (mark := _only(own.marks))}
     if any(isinstance(own, Numeric) and own is not cells[name] and _has_fractions(own) for name, own in looks.items()):
         marks.add("point")
+    if any(isinstance(own, _WithCommas) for own in looks.values()):
+        marks.add("comma")
     evidence = _Evidence(
         options,
         marks,
@@ -100,7 +107,7 @@ def typed_columns(
         any(own.marks == {"comma"} and own.has(".") for own in figures.values()),
         semicolons,
     )
-    columns = {name: _settled(own, evidence) if isinstance(own, _Open) else own for name, own in looks.items()}
+    columns = {name: _settled(own, evidence) for name, own in looks.items()}
     orders = {evidence.order(own.days) for own in unsure.values() if own.days and _order_matters(own.days)}
     return columns, Conventions(
         decimal=options.decimal or _only(marks),
@@ -126,11 +133,13 @@ def arrow_days(moments: pa.Array) -> Floats:
     return floats(ticks) / dates.MICROSECONDS_A_DAY
 
 
-def _look(cells: Cells) -> Column | _Open:
+def _look(cells: Cells) -> Column | _WithCommas | _Open:
     if isinstance(cells, Column):
         return cells
     if not pa.types.is_dictionary(cells.type) and (plain := _plain_numbers(cells)) is not None:
         return plain
+    if not pa.types.is_dictionary(cells.type) and (commas := _plain_with_commas(cells)) is not None:
+        return commas
     encoded = pc.dictionary_encode(cells)
     encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
     codes, levels = _codes(encoded), _tidied(encoded.dictionary)
@@ -157,6 +166,16 @@ def _plain_numbers(cells: pa.Array) -> Numeric | None:
     return None if _are_identifiers(cells, values) else Numeric(values)
 
 
+def _plain_with_commas(cells: pa.Array) -> _WithCommas | None:
+    """The same, where the first cells show that a comma can only be decimal."""
+    if not any_true(match(cells[:100], r"^-?(0,\d+|\d+,(\d\d?|\d{4,}))$")) or any_true(pc.match_substring(cells, ".")):
+        return None
+    try:
+        return _WithCommas(floats(pc.replace_substring(cells, ",", ".")))
+    except pa.ArrowInvalid:
+        return None
+
+
 def _tidied(levels: pa.Array) -> pa.Array:
     if any_true(pc.starts_with(levels, " ")):  # After a separator and a space, quotation marks are left on.
         levels = pc.replace_substring_regex(levels, r'^ +"([^"]*)" *$', r"\1")
@@ -170,7 +189,9 @@ def _as_dates(levels: pa.Array) -> dict[dates.Order, Floats]:
     return dates.readings(levels.to_pylist())
 
 
-def _settled(column: _Open, evidence: _Evidence) -> Column:
+def _settled(column: Column | _WithCommas | _Open, evidence: _Evidence) -> Column:
+    if not isinstance(column, _Open):
+        return Numeric(column.values) if isinstance(column, _WithCommas) else column
     if column.days and (order := evidence.order(column.days)):
         return Dates(column.spread(column.days[order]))
     figures = column.figures

@@ -109,9 +109,9 @@ def _record_cells(records: Records, limits: Limits) -> dict[str, Cells]:
 
 def as_cells(name: str, values: Sequence[Any]) -> Cells:
     """From Python's values, of any types."""
-    if (column := _exact_numbers(values)) is not None:
+    if (column := _exact_numbers(values, kinds := set(map(type, values)))) is not None:
         return column
-    if set(map(type, values)) <= {str, type(None)}:
+    if kinds <= {str, type(None)}:
         return pa.array(values, pa.string())
     for row, cell in enumerate(values, 1):
         if isinstance(cell, dict | list):
@@ -131,22 +131,25 @@ def rows_to_score(records: Records, names: Iterable[str]) -> Table:
 
 
 def scoring_column(cells: Sequence[Any]) -> Column:
-    if (column := _exact_numbers(cells)) is not None:
+    if (column := _exact_numbers(cells, kinds := set(map(type, cells)))) is not None:
         return column
-    texts = cells if set(map(type, cells)) <= {str, type(None)} else [as_text(cell) for cell in cells]
+    texts = cells if kinds <= {str, type(None)} else [as_text(cell) for cell in cells]
     positions: dict[str, int] = {}
     tidied = {text: unicodedata.normalize("NFC", (text or "").strip()) for text in dict.fromkeys(texts)}
     codes = {text: -1 if own in MISSING else positions.setdefault(own, len(positions)) for text, own in tidied.items()}
     return Text(np.array([codes[text] for text in texts], dtype=np.int32), tuple(positions))
 
 
-def _exact_numbers(cells: Sequence[Any]) -> Numeric | None:
-    kinds = set(map(type, cells))
+def _exact_numbers(cells: Sequence[Any], kinds: set[type]) -> Numeric | None:
     if not kinds <= {float, int, type(None)}:
         return None
-    if int in kinds and any(type(cell) is int and abs(cell) > 2**53 for cell in cells):
+    try:
+        values = np.array(cells, dtype=float)
+    except OverflowError:
         return None
-    return Numeric(np.array(cells, dtype=float))
+    if int in kinds and (np.abs(values) >= 2**53).any():
+        return None if any(type(cell) is int and abs(cell) > 2**53 for cell in cells) else Numeric(values)
+    return Numeric(values)
 
 
 def as_text(cell: Any) -> str | None:

@@ -149,6 +149,7 @@ def test_what_is_ambiguous_waits_for_an_option(values, option, readings):
 def test_one_column_settles_another():
     table = read('a,b,c,d\n"1,234",0.5,03/04/2020,25/04/2020\n')[0]
     assert [cells(table.columns[name]) for name in "ac"] == [[1234], [18355]]
+    assert cells(read("a;b\n1,234;0,5\n")[0].columns["a"]) == [1.234]
     assert read("a;b\n1.234;2\n")[0].types["a"] == "text"
     assert cells(read("a;b\n1.234;2.5\n")[0].columns["a"]) == [1.234]
 
