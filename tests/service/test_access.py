@@ -24,11 +24,16 @@ class Call:
             name for name in self.body or () if name.endswith(("_id", "_ids"))
         ]
 
+    @property
+    def special_id(self):
+        """For a route that takes only one kind of model or job."""
+        return {"t-scores": "reference_id", "scores": "scoring_id"}.get(self.path.rpartition("/")[2])
+
     def send(self, client, ids):
         """A new kind of id fails here, until `objects` makes one."""
         body = self.body and self.body | {name: ids[name] for name in self.id_names if name in self.body}
-        if self.path.endswith("/t-scores"):
-            ids = ids | {"model_id": ids["reference_id"]}
+        if self.special_id:
+            ids = ids | {self.id_names[0]: ids[self.special_id]}
         return client.request(self.method, self.path.format(**ids, name="GA", plot="worm"), json=body)
 
 
@@ -71,6 +76,7 @@ def objects(client):
     reference = peaks.json()["result"]["model_id"]
     candidates = [{"name": "line", "model": {"family": "NO", "formulas": {"mu": "bmi ~ age"}}}]
     job = client.post("/v1/validations", json={"dataset_id": dataset_id, "candidates": candidates}, headers=WAIT).json()
+    scoring = client.post("/v1/scorings", json={"dataset_id": dataset_id, "model_id": model_id}, headers=WAIT).json()
     both = [model_id, client.model(dataset_id=dataset_id)]
     return {
         "dataset_id": dataset_id,
@@ -78,6 +84,7 @@ def objects(client):
         "model_id": model_id,
         "model_ids": both,
         "reference_id": reference,
+        "scoring_id": scoring["id"],
         "test_dataset_id": dataset_id,
     }
 
@@ -136,7 +143,7 @@ def test_every_use_of_an_object_is_on_the_audit_trail(hospital, clients, calls):
     for call in (call for call in calls if call.id_names and not call.path.endswith("/cancel")):
         ids = objects(north)
         request_id = call.send(north, ids).headers["X-Request-ID"]
-        used = "reference_id" if call.path.endswith("/t-scores") else call.id_names[0].removesuffix("s")
+        used = call.special_id or call.id_names[0].removesuffix("s")
         newest = north.everything("audit-events", object_id=ids[used])[0]
         usual = {"GET": "read", "DELETE": "deleted", "POST": "analysed"}[call.method]
         assert (newest["action"], newest["actor"], newest["request_id"]) == (
