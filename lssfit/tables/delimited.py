@@ -4,6 +4,7 @@ import csv
 import functools
 import io
 import itertools
+import re
 from collections import Counter
 
 import charset_normalizer
@@ -22,7 +23,7 @@ _BLOCK_BYTES = 1 << 22
 
 def read_csv(raw: bytes, options: ReadOptions, limits: Limits) -> tuple[Table, Reading]:
     text, encoding = as_utf8(raw, options.encoding)
-    if not text or text.isspace():
+    if re.fullmatch(rb"[\s,;|]*", text):
         raise DataError("empty_table", "The file is empty. Send a header line and at least one row.")
     delimiter, head, starts = _head(text, options)
     layout = find_layout(head, options, limits)
@@ -81,7 +82,7 @@ def _head(text: bytes, options: ReadOptions) -> tuple[str, list[Line], dict[int,
             width, count = widths[0], widths.count(widths[0])
         # One column of decimal commas splits in two, all but its name.
         named = width > 1 and not records[widths.index(width)].all_numbers
-        return named or (width > 1 and widths[0] == width), round(count / len(widths), 1)
+        return named or (width > 1 and widths[0] > 1), round(count / len(widths), 1)
 
     delimiter = max(candidates, key=merit)
     starts = itertools.accumulate((len(line.encode()) for line in lines), initial=0)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow.compute as pc
@@ -17,7 +18,10 @@ from lssfit.tables.options import Conventions, ReadOptions
 from lssfit.tables.table import Column, Table, Text, check_size, checked_names
 
 HEAD_LINES = 60
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe:?|gesamt:?|totaal:?", re.IGNORECASE)
+_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|totaal|(class|overall|group) (average|mean)):?", re.IGNORECASE)
+_MAXIMA = re.compile(
+    r"(points possible|possible points|max(\.|imum)? (points|marks?|score|grade)|out of):?", re.IGNORECASE
+)
 _VALUE = re.compile(rf"[<>≤≥=$€£\s]*[+−-]?[.,]?\d[\d.,:/TZ+{GROUPING}-]*([eE][+-]?\d+)?\s?[%$€£]?|[+-]?(?i:inf)")
 _MEASURE = (
     r"(?:[kcdmµμunp]?(?:g|m|l|s|mol|Pa|U|IU|eq)[²³23]?|min|h|d|days?|weeks?|wk|months?|years?|yrs?|%|°[CF]?|mmHg|bpm"
@@ -31,7 +35,7 @@ class Line:
     number: int
     cells: list[str]  # without surrounding spaces, and not all empty
 
-    @property
+    @cached_property
     def filled(self) -> set[int]:
         return {position for position, cell in enumerate(self.cells) if cell}
 
@@ -57,8 +61,9 @@ class Layout:
 def find_layout(head: list[Line], options: ReadOptions, limits: Limits) -> Layout:
     check_size(limits, columns=max(len(line.cells) for line in head))
     tail = head[max(1, len(head) // 2) :]
-    used = set().union(*(line.filled for line in tail))
-    numeric = {k for k in used if sum(line.values({k}) - len(line.words({k})) for line in tail) > 0}
+    filled = Counter(position for line in tail for position in line.filled)
+    used = {k for k, count in filled.items() if 2 * count > len(tail)}  # Not a column of occasional notes.
+    numeric = {k for k in filled if sum(line.values({k}) - len(line.words({k})) for line in tail) > 0}
     if options.header_line is None:
         header = _header([line for line in head if line.number < (options.data_line or np.inf)] or head, used, numeric)
     elif found := [line for line in head if line.number == options.header_line]:
@@ -69,6 +74,13 @@ def find_layout(head: list[Line], options: ReadOptions, limits: Limits) -> Layou
     if options.data_line is not None and options.data_line <= header.number:
         raise DataError("no_header", f"`data_line` must be below the column names, on line {header.number}.")
     below = [line for line in head if line.number >= (options.data_line or header.number + 1)]
+    if checked and (maxima := [k for k, line in enumerate(below[:3]) if _is_maxima(line)]):
+        if any(line.values(numeric) for line in below[: maxima[0]]):
+            detail = (
+                f"Line {below[maxima[0]].number} holds the highest possible marks, and is not a student. Remove it."
+            )
+            raise DataError("total_row", detail)
+        below = below[maxima[0] + 1 :]
     if checked and below and len(below[0].cells) == len(header.cells):
         if _is_units(below[0], numeric) and used - {0} <= header.filled:
             below = below[1:]
@@ -81,16 +93,14 @@ def find_layout(head: list[Line], options: ReadOptions, limits: Limits) -> Layou
 
 
 def _header(head: list[Line], used: set[int], numeric: set[int]) -> Line:
-    width = Counter(len(line.cells) for line in head).most_common(1)[0][0]
-
     def is_wide(line: Line) -> bool:
-        named = len(line.filled & used)
+        named = len(line.filled)
         # A first column of row names has no name of its own.
-        return (named >= len(used - {0}) and (named > 1 or not line.cells[0])) or named > max(2, len(used) / 2)
+        return (used - {0} <= line.filled and (named > 1 or not line.cells[0])) or named > max(2, len(used) / 2)
 
     first = next((k for k, line in enumerate(head) if is_wide(line)), 0)
-    if first and len(head[first - 1].filled) > 1 and head[first].values(numeric) > len(head[first].words(numeric)):
-        first -= len(head[first - 1].cells) == width  # That is a row of data, under a header with few names.
+    if first and len(head[first - 1].filled) > 1 and head[first].values(numeric) >= len(head[first].words(numeric)):
+        first -= 1  # That is a row of data, under a header with few names.
     # Notes can be as wide as a narrow table. An empty line then parts them from it.
     for k in range(first + 1, len(head) - 1):
         if not numeric or head[k - 1].values(numeric) == len(numeric):
@@ -112,6 +122,11 @@ def _is_units(line: Line, numeric: set[int]) -> bool:
     cells = [cell for cell in line.cells if cell not in ("", "-")]
     certain = any(len(word) > 1 or word in "%-" for word in line.words(numeric))
     return certain and all(_UNIT.fullmatch(cell) for cell in cells)
+
+
+def _is_maxima(line: Line) -> bool:
+    """A gradebook's row of what each assignment is out of."""
+    return bool(_MAXIMA.fullmatch(line.cells[min(line.filled)]))
 
 
 def _two_headers(header: Line, second: Line, words: list[str]) -> DataError:

@@ -1,5 +1,7 @@
 """Reads Parquet. Its numbers and dates keep their types, and its text is read as any other."""
 
+import json
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -31,12 +33,16 @@ def read_parquet(raw: bytes, options: ReadOptions, limits: Limits, most_bytes: i
         # As dictionaries, so that a long text in every row is held once.
         arrow = pyarrow.parquet.ParquetFile(pa.py_buffer(raw), read_dictionary=schema.names).read()
         arrow.validate(full=True)
-        has_factors = bool({b"pandas", b"r"} & (schema.metadata or {}).keys())
+        from_r = b"r" in (schema.metadata or {})
+        # Parquet gives back a categorical column of numbers as plain numbers, and pandas notes what it was.
+        noted = (schema.pandas_metadata or {}).get("columns", ())
+        factors = {own.get("field_name") for own in noted if own.get("pandas_type") == "categorical"}
+        factors |= {own.name for own in schema if pa.types.is_dictionary(own.type) and (from_r or own.type.ordered)}
         cells = {
-            name: _cells(column.combine_chunks(), pa.types.is_dictionary(kind) and (has_factors or kind.ordered))
-            for name, kind, column in zip(names, schema.types, arrow.columns, strict=True)
+            name: _cells(column.combine_chunks(), given in factors)
+            for name, given, column in zip(names, schema.names, arrow.columns, strict=True)
         }
-    except (pa.ArrowException, OSError, UnicodeDecodeError):
+    except (pa.ArrowException, OSError, UnicodeDecodeError, json.JSONDecodeError):
         detail = "The Parquet file is damaged, or has a column that is not numbers, dates or text. Write it again."
         raise DataError("unreadable_table", detail) from None
     columns, conventions = typed_columns(cells, options)
@@ -46,6 +52,9 @@ def read_parquet(raw: bytes, options: ReadOptions, limits: Limits, most_bytes: i
 def _cells(column: pa.Array, is_factor: bool) -> Cells:
     kind = column.type
     if is_factor:
+        if not pa.types.is_dictionary(kind):
+            levels = column.drop_null().unique().sort()
+            column = pa.DictionaryArray.from_arrays(pc.index_in(column, levels), levels)
         return categorical(column.dictionary.to_pylist(), pc.fill_null(column.indices.cast(pa.int32()), -1).to_numpy())
     if pa.types.is_dictionary(kind):
         return pa.DictionaryArray.from_arrays(column.indices, column.dictionary.cast(pa.string()))

@@ -105,6 +105,7 @@ SAME = {
     "a space before quotation marks": CLEAN.replace(",Köln", ', "Köln"'),
     "units": f"id,seen,dose,site\n,,mg/dL,\n{BODY}",
     "units in brackets": f"id,seen,dose,site\n(no.),(date),(drops),(town)\n{BODY}",
+    "a gradebook's maxima": f"id,seen,dose,site\n,,Manual Posting,\n  Points Possible,,2000,\n{BODY}",
     "groups above the names": f"Patient,,Treatment,\n{CLEAN}",
     "details of the export": f"sep=,\nExported,2020-05-01\nRows,4\n\n{CLEAN}",
     "what we write": write_file(read(CLEAN)[0], "csv"),
@@ -169,6 +170,7 @@ def test_a_spreadsheet_error_is_named_and_not_taken_for_missing():
 def test_headers_that_are_only_unusual_are_kept():
     assert list(read("id,2019,2020\na,1,2\nb,3,4\n")[0].columns) == ["id", "2019", "2020"]
     assert list(read(",x\n0,1.5\n1,2\n")[0].columns) == ["column 1", "x"]
+    assert read("a,b,\nu,v,\nw,x,\nu,x,\ny,z,a note\n")[0].rows == 4
     assert read("sex,kg\nm,\nf,60\nm,70\n")[0].rows == 3
     assert read("x,y\n1,2\nNA,NA\n,\n3,4\n")[0].rows == 3
 
@@ -177,6 +179,8 @@ def test_a_categorical_column_of_parquet_keeps_its_order():
     frame = pd.DataFrame({"grade": pd.Categorical(["high", None, "low"], categories=["low", "high"])})
     grade = read(frame.to_parquet())[0].columns["grade"]
     assert (grade.levels, grade.ordered, cells(grade)) == (("low", "high"), True, ["high", None, "low"])
+    ward = read(pd.DataFrame({"ward": pd.Categorical([10, 2, 10])}).to_parquet())[0].columns["ward"]
+    assert (ward.levels, cells(ward)) == (("2", "10"), ["10", "2", "10"])
 
 
 def far_corner():
@@ -204,6 +208,10 @@ def padded_workbook():
         (SAME["parquet"][:-40], "damaged"),
         (b"\xd0\xcf\x11\xe0" + bytes(100), "old xls"),
         (gzip.compress(b""), "empty"),
+        (b",,,\n,,\n", "empty"),
+        (b"x,y\n1,2,\n3,4,\n5,6,\n", "Row 1 is 3 wide"),
+        (b"x,y\nr1,1,2\nr2,3,4\nr3,5,6\n", "Row 1 is 3 wide"),
+        (b"name,quiz\nAnn,7\nBo,9\nOverall average,8\n", "marked 'Overall average'"),
         (workbook(a=[NAMES]), "no rows"),
         (workbook(a=[["a", "a"], [1, 2]]), "both named 'a'"),
         (parquet(pa.table([[1], [2]], ["a", "a"])), "both named 'a'"),
