@@ -6,7 +6,9 @@ import re
 import signal
 import subprocess
 import sys
+import tempfile
 from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 
 import psutil
@@ -15,6 +17,7 @@ from app.settings import Place, Settings
 from app.store import Store, open_database
 from app.store.tables import metadata
 from tests.rig.client import Client
+from tests.rig.launching import executed
 from tests.rig.servers import Postgres, Redis
 from tests.rig.waiting import eventually
 
@@ -30,20 +33,18 @@ def environment_for(settings):
 class Node:
     """One `lssfit serve` or `lssfit worker`."""
 
-    def __init__(self, command, environment, log):
-        self.log, self._url = log, None
-        with log.open("ab") as file:
-            self.process = subprocess.Popen(
-                command, stdout=subprocess.PIPE, stderr=file, cwd=log.parent, env=environment, text=True
-            )
+    def __init__(self, command, environment, log, launch=executed):
+        self.log, self._banner = log, log.with_suffix(".out")
+        for file in (self.log, self._banner):
+            file.write_bytes(b"")
+        self.process = launch(command, environment, log.parent, self._banner, log)
 
-    @property
+    @cached_property
     def url(self):
-        if self._url is None:
-            banner = self.process.stdout.readline()
-            assert banner, self.log.read_text()
-            self._url = "http://127.0.0.1:" + re.search(r"http://[\d.]+:(\d+)", banner)[1]
-        return self._url
+        eventually(lambda: self._banner.read_text().endswith("\n") or self.process.poll() is not None)
+        banner = self._banner.read_text()
+        assert banner, self.log.read_text()
+        return "http://127.0.0.1:" + re.search(r"http://[\d.]+:(\d+)", banner)[1]
 
     def fork_servers(self):
         """There is at most one."""
@@ -73,13 +74,12 @@ class Node:
 
     def kill(self):
         """Its children are left to notice for themselves."""
-        with self.process:
-            self.process.kill()
+        self.process.send_signal(signal.SIGKILL)
+        self.process.wait()
 
     def stop(self):
-        with self.process:
-            self.process.terminate()
-        return self.process.returncode
+        self.process.send_signal(signal.SIGTERM)
+        return self.process.wait()
 
 
 def ended(process):
@@ -98,6 +98,8 @@ def resume(children):
 class Deployment:
     """Its `api` serves and its `runner` has the compute processes. In the embedded mode they are the same node."""
 
+    launch = staticmethod(executed)
+
     def __init__(self, folder, servers=None, **settings):
         folder.mkdir(exist_ok=True)
         self.folder, self.servers, self.nodes, self._clients = folder, servers, [], ExitStack()
@@ -107,7 +109,7 @@ class Deployment:
 
     def start(self, role="serve", **settings):
         log = self.folder / f"{role}-{len(self.nodes)}.log"
-        self.nodes.append(Node([COMMAND, role], environment_for(self.settings | settings), log))
+        self.nodes.append(Node([COMMAND, role], environment_for(self.settings | settings), log, self.launch))
         return self.nodes[-1]
 
     def start_runner(self, **settings):
@@ -128,7 +130,10 @@ class Deployment:
 
     def command(self, *arguments, **settings):
         environment = environment_for(self.settings | settings)
-        return subprocess.run([COMMAND, *arguments], env=environment, capture_output=True, text=True, check=False)
+        with tempfile.TemporaryDirectory() as folder:
+            command, files = [COMMAND, *arguments], [Path(folder, name) for name in ("output", "errors")]
+            status = self.launch(command, environment, Path.cwd(), *files).wait()
+            return subprocess.CompletedProcess(command, status, *(file.read_text() for file in files))
 
     @contextmanager
     def store(self):

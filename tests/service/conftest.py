@@ -1,5 +1,9 @@
-"""Tests talk to the real command, on loopback. With --scale-out the same tests run on PostgreSQL, Redis and Celery."""
+"""Tests talk to the real command, on loopback. With --scale-out they run on PostgreSQL, Redis and Celery.
 
+Mark a test `embedded` if it uses neither the database nor the broker in a way that another test does not.
+"""
+
+import os
 from contextlib import ExitStack, closing
 
 import pytest
@@ -7,6 +11,11 @@ import pytest
 from app.settings import Settings
 from app.store import Store, open_database
 from tests.rig.deployment import Deployment, running_servers
+from tests.rig.launching import Forked, executed
+
+# The shared service, the containers and the examples in the docs run the installed script.
+if "LSSFIT_COMMAND" not in os.environ:
+    Deployment.launch = Forked
 
 
 @pytest.fixture(scope="session")
@@ -19,6 +28,7 @@ def servers(pytestconfig):
 def shared(tmp_path_factory, servers):
     """It all but never polls, so each job that ends and each wait that is woken shows that a message arrived."""
     with Deployment(tmp_path_factory.mktemp("shared"), servers, poll_seconds=3600) as deployment:
+        deployment.launch = executed
         deployment.up()
         yield deployment
         assert [event for event in deployment.events() if event["level"] == "error"] == []

@@ -55,6 +55,7 @@ def test_fitted_values_are_the_same_in_pages_csv_and_parquet(service):
     assert "CSV" in detail(service.get(f"{route}?limit=100001"), 422)
 
 
+@pytest.mark.embedded
 def test_every_listed_plot_is_drawn(service, url):
     plots = service.get(f"{url}/plots").json()
     assert len(plots) == 13

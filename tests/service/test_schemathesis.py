@@ -11,6 +11,11 @@ ONE_REPORT = """
 include-path = "/v1/models/{model_id}/report"
 generation.max-examples = 1
 """
+# Requests that break the schema, thousands in this phase, are refused before the database. Fuzzing still sends some.
+VALID_COVERAGE = """
+[phases.coverage.generation]
+mode = "positive"
+"""
 
 
 def test_generated_requests(deployment):
@@ -23,9 +28,12 @@ def test_generated_requests(deployment):
         **{name: job["result"][name] for name in ("dataset_id", "model_id")},
     }
     with_ids = "[parameters]\n" + "".join(f'"path.{name}" = "{value}"\n' for name, value in real_ids.items())
-    with_ids += ONE_REPORT
-    # First with ids that exist, which generated ones never do.
-    for configuration, options in ((with_ids, "--exclude-method DELETE --phases fuzzing"), ("", "")):
+    runs = [
+        # First with ids that exist, which generated ones never do.
+        (with_ids + ONE_REPORT, "--include-path-regex _id} --exclude-method DELETE --phases fuzzing"),
+        (VALID_COVERAGE if deployment.servers else "", ""),
+    ]
+    for configuration, options in runs:
         (deployment.folder / "schemathesis.toml").write_text(configuration)
         arguments = f"run {client.url}/openapi.json --checks {CHECKS} --seed 1 --max-examples 15 {options}".split()
         arguments.append("--generation-unique-inputs")
