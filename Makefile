@@ -7,7 +7,7 @@ serve: .venv/requirements.installed
 	$(BIN)/lssfit serve $(ARGS)
 
 test: .venv/requirements-dev.installed
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 check: .venv/requirements-dev.installed
 	$(BIN)/ruff check .
