@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from contextlib import suppress
 from typing import IO, Any
 
@@ -17,6 +18,7 @@ from lssfit.progress import Report, unreported
 from workers import pipe
 
 _EXIT_SECONDS = 5
+_SEARCH_SECONDS = 0.5
 _ENVIRONMENT = {
     # BLAS reads these when it loads. Otherwise every process takes every core.
     "OPENBLAS_NUM_THREADS": "1",
@@ -77,6 +79,8 @@ class ComputeProcess:
         with their_orders, their_replies, their_lifeline:
             _FORK_SERVER.fork(draws, [their_orders.fileno(), their_replies.fileno(), their_lifeline.fileno()])
         self._child: psutil.Process | None = None
+        self._helpers: list[psutil.Process] = []
+        self._searched = 0.0
         self._warm = self._killed = False
         self.exit_code: int | None = None
 
@@ -126,14 +130,23 @@ class ComputeProcess:
                 return pipe.NUMBER.unpack(said)[0]
         return None
 
-    def megabytes(self) -> float:
-        """With what any helpers that it has forked do not share with it."""
-        total = 0
-        if self._child:
-            with suppress(psutil.Error):
-                total = self._child.memory_info().rss
-                total += sum(helper.memory_full_info().uss for helper in self._child.children())
-        return total / 2**20
+    def megabytes(self, exact_above: float = 0) -> float:
+        """With what any helpers that it has forked do not share with it. Up to `exact_above`, an upper bound.
+
+        Finding helpers takes a walk over all processes, and finding what they share, one over all their pages.
+        """
+        if self._child is None:
+            return 0
+        own = helpers = 0
+        with suppress(psutil.Error):
+            own = self._child.memory_info().rss
+            if time.monotonic() - self._searched > _SEARCH_SECONDS:
+                self._helpers, self._searched = self._child.children(), time.monotonic()
+            self._helpers = [helper for helper in self._helpers if helper.is_running()]
+            if own + sum(helper.memory_info().rss for helper in self._helpers) <= exact_above * 2**20:
+                return exact_above
+            helpers = sum(helper.memory_full_info().uss for helper in self._helpers)
+        return (own + helpers) / 2**20
 
     def kill(self) -> None:
         """Safe from any thread. A `run` or `wait_until_warm` in progress then raises."""

@@ -58,7 +58,7 @@ class Watch(threading.Thread):
         if seconds > settings.job_seconds:
             detail = f"The job ran past the limit of {settings.job_seconds:g} seconds (--job-seconds)."
             self.breach = problem(422, "time_limit", detail)
-        elif self._process.megabytes() > settings.job_megabytes:
+        elif self._process.megabytes(exact_above=settings.job_megabytes) > settings.job_megabytes:
             detail = f"The job used more than the limit of {settings.job_megabytes} MB (--job-megabytes)."
             self.breach = problem(422, "memory_limit", detail)
         elif self.lane == "quick" and seconds > settings.quick_seconds:
