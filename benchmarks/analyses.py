@@ -11,7 +11,7 @@ import pandas as pd
 
 from benchmarks.client import Client
 from benchmarks.markdown import line, table
-from benchmarks.run import milliseconds
+from benchmarks.timing import milliseconds
 from tests.rig.deployment import Deployment
 
 

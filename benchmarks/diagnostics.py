@@ -10,8 +10,8 @@ from pathlib import Path
 
 from benchmarks.client import Client
 from benchmarks.markdown import line, table
-from benchmarks.run import milliseconds
 from benchmarks.samples import curves, fits
+from benchmarks.timing import milliseconds
 from lssfit.diagnostics.checking import fit_and_check
 from lssfit.model.fit import fit_sample
 from lssfit.model.plan import Plan, plan

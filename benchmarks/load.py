@@ -59,7 +59,10 @@ class Load:
 
 
 def parts(deployment: Deployment) -> dict[str, list[psutil.Process]]:
-    found = {"API": [psutil.Process(deployment.api.process.pid)], "Compute processes": deployment.runner.children()}
+    found = {
+        "API": [psutil.Process(deployment.api.process.pid)],
+        "Compute processes": [*deployment.runner.fork_servers(), *deployment.runner.children()],
+    }
     if deployment.servers:
         postgres, redis = (psutil.Process(server.process.pid) for server in deployment.servers)
         worker = psutil.Process(deployment.runner.process.pid)

@@ -6,8 +6,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -15,18 +13,10 @@ import lssfit
 from benchmarks.client import Client
 from benchmarks.markdown import line, table
 from benchmarks.samples import Case, counts, curves, fits, patients
+from benchmarks.timing import milliseconds
 from tests.rig.deployment import Deployment, running_servers
 
 QUANTILES = [0.03, 0.5, 0.97]
-
-
-def milliseconds(action: Callable[[], object], repeats: int = 3) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        action()
-        times.append(time.perf_counter() - start)
-    return 1000 * statistics.median(times)
 
 
 def time_fits(client: Client) -> None:

@@ -5,6 +5,7 @@ from pydantic import ConfigDict
 from app.analyses.registry import Given, JobInputs, Needs, analysis
 from app.schemas.jobs import JobRequest
 from lssfit.model.effort import likely_seconds
+from lssfit.model.estimators.planning import require_likelihood
 from lssfit.model.fitted import plan_of, reunited
 from lssfit.studies.term_tests import TermTests, drop_each_term
 
@@ -22,6 +23,7 @@ class TermTestRequest(JobRequest):
 
 def check(request: TermTestRequest, given: Given) -> Needs:
     planned = plan_of(given.models[request.model_id], given.dataset.types, given.limits)
+    require_likelihood(planned.spec, "A test of terms")
     terms = sum(len(own.terms) for own in planned.formulas.values())
     return Needs(planned.columns, (1 + terms) * likely_seconds(planned, given.dataset.rows))
 

@@ -36,6 +36,7 @@ class Options(TypedDict, total=False):
     squeeze: float | None
     resolution: float | None
     mixture: dict[str, Any] | None
+    estimator: dict[str, Any] | None
     seed: int
 
 

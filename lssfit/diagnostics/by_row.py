@@ -4,6 +4,8 @@ import numpy as np
 
 from lssfit.diagnostics.residuals import row_residuals
 from lssfit.fitting.mixture.parts import label
+from lssfit.model.estimator_spec import Robust
+from lssfit.model.estimators.robust import Standing
 from lssfit.model.fitted import Fitted
 from lssfit.numerics.arrays import Floats, Indices
 
@@ -19,4 +21,6 @@ def by_row(fitted: Fitted, after: int = 0, limit: int | None = None) -> tuple[In
         for name, values in zip(fitted.model.parameter_names, own.parameters, strict=True)
     }
     columns |= {label("posterior", k): own for k, own in enumerate(fitted.posterior[rows].T)}
+    if isinstance(fitted.model.spec.estimator, Robust):
+        columns["weight"] = Standing.of(fitted.distribution, fitted.sample).weights[rows]
     return numbers, columns | {"residual": row_residuals(fitted, rows)}

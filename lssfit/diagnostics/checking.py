@@ -66,7 +66,7 @@ def checked(fitted: Fitted, cores: int = 1, marginal: Marginal | None = None) ->
 
 def _independent(fitted: Fitted, residuals: Residuals) -> float:
     """Whole weights may be a survey's. They are surely counts only in a table: of a count, by factors."""
-    sample, codings = fitted.sample, (own for each in fitted.model.predictors.values() for own in each.layout.codings)
+    sample, codings = fitted.sample, fitted.model.sources
     if fitted.groups is not None:
         return float(fitted.groups.max() + 1)
     if sample.weights is None or (not sample.dense.any() and all(isinstance(own, Factor) for own in codings)):
@@ -110,10 +110,9 @@ def _extents(fitted: Fitted) -> dict[str, Extent]:
             )
         else:
             extents[Name(name).text] = _extent(column.values)
-    for predictor in fitted.model.predictors.values():
-        for coding in predictor.layout.codings:
-            if isinstance(coding, Linear) and len(coding.columns_used) > 1:
-                extents[coding.expression] = _extent(rows.numbers(coding.expression))
+    for coding in fitted.model.sources:
+        if isinstance(coding, Linear) and len(coding.columns_used) > 1:
+            extents[coding.expression] = _extent(rows.numbers(coding.expression))
     return extents
 
 

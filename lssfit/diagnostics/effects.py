@@ -8,11 +8,12 @@ import numpy as np
 
 from lssfit.errors import Plain
 from lssfit.fitting.mixture.parts import unlabelled
-from lssfit.formula.codings import Coding, Factor
-from lssfit.formula.layout import Product
+from lssfit.formula.codings import Factor, Linear
 from lssfit.formula.parser import parse_expression
 from lssfit.formula.rows import Rows
-from lssfit.formula.smooths import PSpline, RandomEffect
+from lssfit.formula.shapes import Shape
+from lssfit.formula.smooths import RandomEffect
+from lssfit.formula.splines import Spline
 from lssfit.formula.syntax import Name, label
 from lssfit.model.confidence import Uncertainty
 from lssfit.model.predictions import check_level
@@ -22,6 +23,7 @@ from lssfit.tables.table import Numeric, Table, Text
 
 _GRID = 101
 _MOST_CURVES = 60
+_MOST_SHAPE_AXES = 2  # The further inputs of a tree, network or forest are held in the middle.
 
 
 class Curve(Plain):
@@ -76,7 +78,7 @@ def effects(model: StoredModel, level: float = 0.95, parameter: str | None = Non
         if parameter not in (None, unlabelled(key)[0]):
             continue
         with np.errstate(all="ignore"):
-            for name in dict.fromkeys(product.term for product in predictor.layout.products):
+            for name in predictor.terms_in_use:
                 terms += (
                     [_term(uncertainty, key, name, uncertainty.multiplier(level))] if model.owner(key, name) else []
                 )
@@ -105,14 +107,20 @@ def _term(uncertainty: Uncertainty, parameter: str, name: str, reach: float) -> 
     model = uncertainty.model
     layout = model.predictors[parameter].layout
     products = [product for product in layout.products if product.term == name]
+    parts = [own for own in layout.splines if own.label == name]
     codings = [layout.codings[position] for product in products for position, _ in product.parts]
-    axes = {axis.text: axis for axis in (_axis(model, coding) for coding in codings)}
-    along, *others = sorted(axes.values(), key=lambda axis: isinstance(axis.values, list))
+    sources = [each for own in (*parts, *codings) for each in own.sources]
+    importance = ((model.summary.estimator and model.summary.estimator.importance) or {}).get(parameter, {})
+    sources.sort(key=lambda own: -importance.get(own.label, 0))
+    axes = list({axis.text: axis for axis in (_axis(model, own) for own in sources)}.values())
+    shown = _MOST_SHAPE_AXES if any(isinstance(own, Shape) for own in codings) else len(axes)
+    along, *others = sorted(axes[:shown], key=lambda axis: isinstance(axis.values, list))
+    held = {axis.text: [axis.few[len(axis.few) // 2]] * len(along.values) for axis in axes[shown:]}
     curves = []
     for given in itertools.islice(itertools.product(*(axis.few for axis in others)), _MOST_CURVES):
         constants = {axis.text: [value] * len(along.values) for axis, value in zip(others, given, strict=True)}
-        rows = _rows({along.text: along.values, **constants})
-        effect, error = _effect(uncertainty, parameter, products, rows)
+        rows = _rows({along.text: along.values, **constants, **held})
+        effect, error = _effect(uncertainty, parameter, name, rows)
         effect[list(rows.errors)] = np.nan
         columns = {
             "effect": effect,
@@ -132,7 +140,7 @@ def _label(text: str) -> str:
     return label(parse_expression(text))
 
 
-def _axis(model: StoredModel, coding: Coding) -> _Axis:
+def _axis(model: StoredModel, coding: Linear | Factor) -> _Axis:
     if isinstance(coding, Factor):
         return _Axis(coding.expression, coding.levels, coding.levels)
     columns = coding.columns_used
@@ -162,13 +170,11 @@ def _rows(values: Mapping[str, Floats | Sequence[float | str]]) -> Rows:
     return rows
 
 
-def _effect(uncertainty: Uncertainty, parameter: str, products: list[Product], rows: Rows) -> tuple[Floats, Floats]:
-    model, name = uncertainty.model, products[0].term
-    predictor = model.predictors[parameter]
+def _effect(uncertainty: Uncertainty, parameter: str, name: str, rows: Rows) -> tuple[Floats, Floats]:
+    model, predictor = uncertainty.model, uncertainty.model.predictors[parameter]
+    blocks = [predictor.layout.product_columns(own, rows) for own in predictor.layout.products if own.term == name]
     own = [k for k, (term, _) in enumerate(predictor.layout.columns) if term == name]
-    columns: list[Floats] = [
-        np.vstack([predictor.layout.product_columns(p, rows) for p in products]) - predictor.centre_column[own]
-    ]
+    columns: list[Floats] = [np.vstack(blocks) - predictor.centre_column[own]] if own else []
     positions, coefficients = list(own), [predictor.vector[own]]
     for start, spline, fitted in _splines(model, parameter):
         if spline.label == name:
@@ -182,11 +188,11 @@ def _effect(uncertainty: Uncertainty, parameter: str, products: list[Product], r
     return matrix @ np.concatenate(coefficients), np.sqrt(np.maximum(variances, 0))
 
 
-def _splines(model: StoredModel, parameter: str) -> Iterator[tuple[int, PSpline, Floats]]:
+def _splines(model: StoredModel, parameter: str) -> Iterator[tuple[int, Spline, Floats]]:
     """With where each starts among the predictor's part of the covariance."""
     predictor = model.predictors[parameter]
     start = len(predictor.coefficients)
     for smooth, fitted in zip(predictor.layout.smooths, predictor.smooths, strict=True):
-        if isinstance(smooth, PSpline):
+        if isinstance(smooth, Spline):
             yield start, smooth, fitted.vector
             start += fitted.vector.size

@@ -3,7 +3,6 @@
 from lssfit.families import find_family
 from lssfit.fitting.mixture.parts import unlabelled
 from lssfit.formula.codings import Factor
-from lssfit.formula.smooths import PSpline
 from lssfit.formula.syntax import Name
 from lssfit.model.stored import StoredModel
 
@@ -57,12 +56,12 @@ def term_remedy(model: StoredModel, column: str, moment: int, *, curved: bool) -
     layouts = {unlabelled(key)[0]: own.layout for key, own in model.predictors.items()}
     if name not in layouts:
         return f"do not fix {name}, and give it a term in {text}"
-    for smooth in layouts[name].smooths:
-        if isinstance(smooth, PSpline) and smooth.columns_used == [column]:
+    for smooth in layouts[name].splines:
+        if smooth.columns_used == [column]:
             return (
                 f"raise the df of {smooth.label} for {name}"
                 if smooth.df is not None
-                else f"try a power or the log of {text} inside pb()"
+                else f"try a power or the log of {text} inside {smooth.label.partition('(')[0]}()"
             )
     codings = [own for layout in layouts.values() for own in layout.codings if own.columns_used == [column]]
     term = next((own.label for own in codings if isinstance(own, Factor)), f"pb({text})" if curved else text)

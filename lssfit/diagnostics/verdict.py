@@ -111,6 +111,6 @@ def _pattern(model: StoredModel, by: QStatistics, *, shapes_fit: bool) -> tuple[
         if special.chdtrc(df, between / repeats) < _CLEAR_P and between - df > _LARGE_PATTERN * rows:
             aspect = ("level", "spread", "skewness", "weight of the tails")[k]
             message = f"The {aspect} changes with {quoted(by.covariate)} in a way that the model misses"
-            remedy = term_remedy(model, by.covariate, k, curved=len(by.ranges) > 4 and " " in by.ranges[0].label)
+            remedy = term_remedy(model, by.covariate, k, curved=any(" " in own.label for own in by.ranges))
             return k, Notice(code=f"{test.name}_pattern", message=f"{message}; {remedy}.")
     return None

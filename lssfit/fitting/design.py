@@ -92,12 +92,15 @@ class Design:
                 eta[rows] = value
         return etas
 
+    def compact_predictors(self, theta: Floats) -> list[Number]:
+        """As `predict`, but one that is constant is a scalar."""
+        return [eta[0] if own.constant else eta for eta, own in zip(self.predict(theta), self.predictors, strict=True)]
+
     def predictions(self, theta: Floats) -> Iterator[tuple[slice, list[Number]]]:
         """Every predictor's values, for one run of rows at a time."""
         raw = {piece: piece.raw_coefficients(theta) for piece in self.pieces}
-        for start in range(0, self.rows, _BLOCK_ROWS):
-            rows = slice(start, min(start + _BLOCK_ROWS, self.rows))
-            etas: list[Number] = []
+        for rows in runs(self.rows):
+            start, etas = rows.start, list[Number]()
             for predictor, pieces in zip(self.predictors, self.by_predictor, strict=True):
                 if predictor.constant:
                     etas.append(predictor.linear.columns[0, 0] * raw[pieces[0]][0] + predictor.offset)
@@ -141,7 +144,9 @@ class Sums:
 
     def _add_pair(self, a: Piece, b: Piece, weights: Floats, start: int) -> None:
         if a.effect is not None and b.effect is not None:
-            a.block.project(weights, start, self._groups[a.effect, b.effect])
+            assert isinstance(b.block, Banded)
+            multiples = b.block.values[start : start + weights.size, 0]
+            a.block.project(weights * multiples, start, self._groups[a.effect, b.effect])
             return
         if b.effect is not None or isinstance(a.block, Dense):
             a, b = b, a
@@ -166,6 +171,10 @@ class Sums:
 def in_own_coordinates(raw: Floats, pieces: list[Piece]) -> Floats:
     parts = [raw[..., p.raw] if p.transform is None else raw[..., p.raw] @ p.transform for p in pieces]
     return np.concatenate(parts, axis=-1)
+
+
+def runs(rows: int) -> Iterator[slice]:
+    return (slice(start, min(start + _BLOCK_ROWS, rows)) for start in range(0, rows, _BLOCK_ROWS))
 
 
 def per_row(partial: Number, count: int) -> Floats:

@@ -80,6 +80,15 @@ class Likelihood:
             for name, parameter in self.family.parameters.items()
         ]
 
+    def columns(self, etas: Sequence[Number]) -> list[Floats]:
+        """The parameters on the response's own origin, and any trials, as a `Distribution` takes them."""
+        mu, *others = self.parameters(etas)
+        return [np.reshape(own, (-1, 1)) for own in (mu + self.origin, *others, *self.observed.known)]
+
+    def by_name(self, etas: Sequence[Number]) -> dict[str, Floats]:
+        """The predictors on the response's own origin, as a start for a similar fit."""
+        return {name: eta + self.origin * (name == "mu") for name, eta in zip(self.free, etas, strict=True)}
+
     def derivatives(self, rows: slice | Indices, etas: Sequence[Number]) -> Jet:
         return self.values(rows, [Jet.variable(eta, k) for k, eta in enumerate(etas)])
 

@@ -27,3 +27,8 @@ class Maximum:
     start: Floats
     iterations: int
     drift: dict[str, bool]  # Parameters that were still moving along a level ridge, and whether upwards.
+
+    @property
+    def is_stuck(self) -> bool:
+        """Whether a search could not come back from here, as from a shape at its limit."""
+        return bool(self.survey.at_limit or self.drift or self.restraint != Restraint())

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from lssfit.errors import SpecError, quoted, suggestion
+from lssfit.formula.functions import TERM_FUNCTIONS
 from lssfit.formula.syntax import Call, Chain, Dot, Group, Literal, Name, Negation, Node, column_names, walk
 from lssfit.numerics.arrays import Floats, Number
 
@@ -19,7 +20,6 @@ _FUNCTIONS: dict[str, Callable[[Number], Number]] = {
     "abs": np.abs,
 }
 _OPERATORS = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power}
-TERM_FUNCTIONS = ("factor", "poly", "ns", "offset", "pb", "random")
 
 
 def check_arithmetic(node: Node) -> None:

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Literal
 
 import numpy as np
-from pydantic import Field
 
 from lssfit.errors import DataError, Plain, listed, quoted
 from lssfit.formula.parser import parse_expression
@@ -27,8 +26,15 @@ class Learnt(Plain):
     expression: str
 
     @property
+    def sources(self) -> list[Linear | Factor]:
+        """The plain variables that it is made from."""
+        return [Linear(label=self.subject, expression=self.expression)]
+
+    @property
     def columns_used(self) -> list[str]:
-        return column_names(parse_expression(self.expression))
+        return list(
+            dict.fromkeys(name for own in self.sources for name in column_names(parse_expression(own.expression)))
+        )
 
     @property
     def subject(self) -> str:
@@ -102,6 +108,10 @@ class Ranged(Learnt):
 class Linear(Learnt):
     kind: Literal["number"] = "number"
 
+    @property
+    def sources(self) -> list[Linear | Factor]:
+        return [self]
+
     def names(self, full: bool) -> list[str]:
         return [self.label]
 
@@ -114,10 +124,18 @@ class Factor(Levels):
 
     kind: Literal["factor"] = "factor"
 
+    @property
+    def sources(self) -> list[Linear | Factor]:
+        return [self]
+
     def names(self, full: bool) -> list[str]:
         return [f"{self.label}[{level}]" for level in self.levels[not full :]]
 
     def columns(self, rows: Rows, full: bool) -> Floats:
+        return (self.known_codes(rows) == np.arange(not full, len(self.levels))[:, None]).astype(float)
+
+    def known_codes(self, rows: Rows) -> Codes:
+        """Rejects a row that has none."""
         codes = self.codes(rows)
         if (unusable := codes < 0).any():
             given = rows.labels(self.expression)
@@ -131,7 +149,7 @@ class Factor(Levels):
                     f" but the model knows only {known}."
                 ),
             )
-        return (codes == np.arange(not full, len(self.levels))[:, None]).astype(float)
+        return codes
 
 
 class Curve(Ranged):
@@ -207,23 +225,25 @@ class NaturalSpline(Curve):
         return spline, spline([0, 1], nu=1)
 
 
-Coding = Annotated[Linear | Factor | Polynomial | NaturalSpline, Field(discriminator="kind")]
-
-
-def learn_coding(variable: Variable, rows: Rows) -> Coding:
-    """For pb(), the coding of its straight line."""
+def learn_input(variable: Variable, rows: Rows) -> Linear | Factor:
+    """For a smooth, the coding of its straight line."""
     name, expression = variable.label, variable.argument.text
-    if variable.kind == "factor":
-        levels = Levels.present(rows, expression)
-        if len(levels) < 2:
-            detail = (
-                f"{quoted(name)} has only one level, {quoted(levels[0])}, in the rows used. Remove it from the formula."
-            )
-            raise DataError("redundant_term", detail)
-        return Factor(label=name, expression=expression, levels=levels)
-    if variable.kind not in ("poly", "ns"):
+    if variable.kind != "factor":
         return Linear(label=name, expression=expression)
-    x, size = rows.numbers(expression), int(variable.option or 1)
+    levels = Levels.present(rows, expression)
+    if len(levels) < 2:
+        detail = (
+            f"{quoted(name)} has only one level, {quoted(levels[0])}, in the rows used. Remove it from the formula."
+        )
+        raise DataError("redundant_term", detail)
+    return Factor(label=name, expression=expression, levels=levels)
+
+
+def learn_coding(variable: Variable, rows: Rows) -> Linear | Factor | Polynomial | NaturalSpline:
+    if variable.kind not in ("poly", "ns"):
+        return learn_input(variable, rows)
+    name, expression = variable.label, variable.argument.text
+    x, size = rows.numbers(expression), int(variable.options[0][1])
     distinct = np.unique(x)
     if distinct.size <= size:
         detail = f"{quoted(name)} needs {size + 1} distinct values, and the rows used have {distinct.size}."

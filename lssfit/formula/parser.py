@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from lssfit.errors import SpecError, quoted
-from lssfit.formula.syntax import PLAIN_NAME, Call, Chain, Dot, Group, Literal, Name, Negation, Node
+from lssfit.formula.syntax import PLAIN_NAME, Call, Chain, Dot, Group, Literal, Name, Negation, Node, Words
 from lssfit.limits import DEEPEST_NESTING, Limits
 
 _TOKEN = re.compile(
@@ -16,6 +16,7 @@ _TOKEN = re.compile(
       | (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)
       | (?P<name>{PLAIN_NAME})
       | `(?P<quoted>(?:[^`\\]|\\.)+)`
+      | ["'](?P<words>\w+)["']
       | (?P<symbol>\*\*|[-+*/:^~(),=])
       | (?P<other>.)""",
     re.VERBOSE | re.DOTALL,
@@ -126,7 +127,14 @@ class _Parser:
             if self._tokens[self._next].kind == "name" and self.sees("=", ahead=1):
                 key = self._take().text
                 self._take()
-                keywords.append((key, self.expression()))
+                in_quotes = self._tokens[self._next].kind == "words"
+                keywords.append((key, Words(self._take().text) if in_quotes else self.expression()))
+            elif self.sees("~"):  # R writes tr(~ a + b).
+                self._take()
+                arguments.append(self.expression(1))
+                while self.sees("+"):
+                    self._take()
+                    arguments.append(self.expression(1))
             else:
                 arguments.append(self.expression())
             if not self.sees(","):

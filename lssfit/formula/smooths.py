@@ -1,109 +1,130 @@
-"""Penalised terms: P-splines and random effects."""
+"""Penalised terms: random effects, and which splines each function stands for."""
 
 from __future__ import annotations
 
-from functools import cache
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
 
 from lssfit.errors import DataError, quoted
-from lssfit.formula.codings import RANGE_MARGIN, Levels, Ranged
+from lssfit.formula.codings import Factor, Levels, Linear, learn_input
 from lssfit.formula.rows import Rows
+from lssfit.formula.splines import CyclicSpline, PSpline, Surface
 from lssfit.formula.variables import Variable
-from lssfit.numerics.arrays import Floats
-from lssfit.numerics.blocks import Banded, Penalised, add_cross
-from lssfit.numerics.splines import cubic_b_splines
+from lssfit.numerics.arrays import Floats, sums_by
+from lssfit.numerics.blocks import Banded, Penalised
 
-_WIDENING = 0.01
-
-
-class PSpline(Ranged):
-    """The bends of pb(). Its straight line is an ordinary, unpenalised column."""
-
-    kind: Literal["pb"] = "pb"
-    intervals: int
-    df: float | None
-
-    def block(self, rows: Rows) -> Banded:
-        scale = self.intervals / ((1 + 2 * _WIDENING) * (self.highest - self.lowest))
-        start = _WIDENING * self.intervals / (1 + 2 * _WIDENING)
-        return cubic_b_splines(rows.numbers(self.expression), self.lowest, scale, start, self.intervals)
-
-    def block_to_score(self, rows: Rows, extrapolate: bool) -> Banded:
-        x = rows.numbers(self.expression)
-        if extrapolate:
-            self.warn_outside(rows, x)
-        else:
-            rows.reject(self.outside(x), "out_of_range", lambda row: self._out_of_range(x[row]))
-        return self.block(rows)
-
-    def _out_of_range(self, x: float) -> str:
-        return (
-            f"has {x:.10g} for {quoted(self.subject)}, more than {RANGE_MARGIN:.0%} outside the training range of"
-            f" {self.lowest:.10g} to {self.highest:.10g}. Set `extrapolate` to continue {self.label} as a line."
-        )
-
-    def penalised(self, rows: Rows) -> Penalised:
-        block = self.block(rows)
-        gram = np.zeros((block.size, block.size))
-        add_cross(block, block, np.ones(rows.count), 0, gram, 0, 0)
-        line, bends = _line_and_bends(block.size)
-        # A line costs no penalty. Taking out the best-fitting one makes the line's coefficient the overall slope.
-        bends = bends - line @ np.linalg.solve(line.T @ gram @ line, line.T @ gram @ bends)
-        mass, rotation = np.linalg.eigh(bends.T @ gram @ bends)
-        mass = np.where(mass > 1e-11 * rows.count, mass, 0)
-        available = np.count_nonzero(mass)
-        if self.df and self.df >= available:
-            detail = (
-                f"The rows used allow {quoted(self.label)} fewer than {available} df on top of the line. Lower its df."
-            )
-            raise DataError("too_few_values", detail)
-        # A bend that no row sees stays at 0, so it needs no coordinate.
-        kept = (mass > 0) & (self.df != 0)
-        return Penalised(block, (bends @ rotation)[:, kept], mass[kept], self.df)
+MOST_BY_LEVELS = 50
+_CS_INTERVALS, _MARGIN_INTERVALS, _SURFACE_INTERVALS = 50, 10, 6
 
 
-@cache
-def _line_and_bends(size: int) -> tuple[Floats, Floats]:
-    """Coefficients with no second differences, and those with a single second difference of 1."""
-    line = np.column_stack([np.ones(size), np.linspace(-1, 1, size)])
-    return line, np.linalg.pinv(np.diff(np.eye(size), 2, axis=0))
+@dataclass(frozen=True, eq=False)
+class KnownEffects(Banded):
+    unknown: Floats  # For each row, what multiplies an effect that the model does not have.
 
 
 class RandomEffect(Levels):
     kind: Literal["random"] = "random"
+    by: Linear | None = None
+    """For slopes: each level's effect is multiplied by this less `by_origin`."""
 
-    def block_to_score(self, rows: Rows, extrapolate: bool) -> Banded:
-        """A row whose level is unknown has a 0 in place of its 1."""
-        codes = self.codes(rows)
+    by_origin: float = 0
+
+    @property
+    def name(self) -> str:
+        return self.label
+
+    @property
+    def sources(self) -> list[Linear | Factor]:
+        return [*super().sources, *([self.by] if self.by else [])]
+
+    def _multiples(self, rows: Rows) -> Floats:
+        return rows.numbers(self.by.expression) - self.by_origin if self.by else np.ones(rows.count)
+
+    def block_to_score(self, rows: Rows, extrapolate: bool) -> KnownEffects:
+        codes, multiples = self.codes(rows), self._multiples(rows)
         if (unknown := codes < 0).any():
             message = f"The model has no effect for this {quoted(self.subject)}, so the answer is for the population."
             rows.warn(unknown, "population_prediction", message)
-        return Banded(np.maximum(codes, 0), 1.0 - unknown[:, None], len(self.levels))
+        return KnownEffects(
+            np.maximum(codes, 0), (multiples * ~unknown)[:, None], len(self.levels), multiples * unknown
+        )
 
     def penalised(self, rows: Rows) -> Penalised:
-        codes = self.codes(rows)
-        block = Banded(codes, np.ones((rows.count, 1)), len(self.levels))
-        return Penalised(block, None, np.bincount(codes).astype(float))
+        codes, multiples = self.codes(rows), self._multiples(rows)
+        return Penalised(Banded(codes, multiples[:, None], len(self.levels)), None, sums_by(codes, multiples**2))
 
 
-Smooth = Annotated[PSpline | RandomEffect, Field(discriminator="kind")]
+Smooth = Annotated[PSpline | CyclicSpline | Surface | RandomEffect, Field(discriminator="kind")]
 
 
-def learn_smooth(variable: Variable, rows: Rows) -> Smooth:
-    name, expression = variable.label, variable.argument.text
+def learn_smooths(variable: Variable, rows: Rows) -> list[Smooth]:
     if variable.kind == "random":
-        levels = Levels.present(rows, expression)
-        if len(levels) < 2:
-            detail = f"{quoted(name)} has only one level in the rows used. Remove it from the formula."
-            raise DataError("redundant_term", detail)
-        return RandomEffect(label=name, expression=expression, levels=levels)
-    x = rows.numbers(expression)
-    intervals = 10 if rows.count < 99 else 20
+        return [_random(variable, rows)]
+    if variable.kind == "te":
+        return _tensor(variable, rows)
+    spline = _spline(variable, variable, rows, _CS_INTERVALS if variable.kind == "cs" else 20)
+    if variable.kind == "pbc":
+        return [_cyclic(spline, variable.option("period"), rows)]
+    spline = spline.model_copy(update={"kind": variable.kind})
+    if not variable.inputs:
+        return [spline]
+    by = learn_input(variable.inputs[-1], rows)
+    if not isinstance(by, Factor):
+        return [spline.model_copy(update={"by": by})]
+    if len(by.levels) > MOST_BY_LEVELS:
+        detail = f"{quoted(variable.label)} would be {len(by.levels):,} curves; the limit is {MOST_BY_LEVELS}."
+        raise DataError("formula_too_large", f"{detail} Use random(…, by = …) for so many levels.")
+    return [spline.model_copy(update={"by": by, "part": level}) for level in by.levels]
+
+
+def _random(variable: Variable, rows: Rows) -> RandomEffect:
+    name, expression = variable.label, variable.argument.text
+    if len(levels := Levels.present(rows, expression)) < 2:
+        detail = f"{quoted(name)} has only one level in the rows used. Remove it from the formula."
+        raise DataError("redundant_term", detail)
+    effect = RandomEffect(label=name, expression=expression, levels=levels)
+    if not variable.inputs:
+        return effect
+    by = learn_input(variable.inputs[-1], rows)
+    return effect.model_copy(update={"by": by, "by_origin": float(rows.numbers(by.expression).mean())})
+
+
+def _spline(term: Variable, along: Variable, rows: Rows, most: int) -> PSpline:
+    x, intervals = rows.numbers(expression := along.argument.text), min(most, 10) if rows.count < 99 else most
     if np.unique(x[:200]).size < intervals:  # A glance usually settles it, and spares a sort.
         intervals = min(intervals, np.unique(x).size)
     return PSpline(
-        label=name, expression=expression, lowest=x.min(), highest=x.max(), intervals=intervals, df=variable.option
+        label=term.label,
+        expression=expression,
+        lowest=x.min(),
+        highest=x.max(),
+        intervals=intervals,
+        df=term.option("df"),
     )
+
+
+def _cyclic(plain: PSpline, period: float | None, rows: Rows) -> CyclicSpline:
+    """Hours from 0 to 23 have a period of 24, so by default it is one usual gap longer than the range."""
+    distinct = np.unique(rows.numbers(plain.expression))
+    if distinct.size < 3:
+        raise DataError("too_few_values", f"{quoted(plain.label)} needs 3 distinct values in the rows used.")
+    highest = plain.lowest + period if period else plain.highest + float(np.median(np.diff(distinct)))
+    return CyclicSpline(
+        **plain.model_dump(include={"label", "expression", "lowest", "intervals", "df"}), highest=highest
+    )
+
+
+def _tensor(variable: Variable, rows: Rows) -> list[Smooth]:
+    """Five parts, each with its own smoothing: either variable's curve, that curve times the other, and the rest."""
+    smooths: list[Smooth] = []
+    for along, other in (variable.inputs, variable.inputs[::-1]):
+        curve, by = _spline(variable, along, rows, _MARGIN_INTERVALS), learn_input(other, rows)
+        product = {"by": by, "by_origin": float(rows.numbers(by.expression).mean())}
+        smooths.append(curve.model_copy(update={"part": along.label}))
+        smooths.append(curve.model_copy(update={"part": f"{along.label} by {other.label}", **product}))
+    first, across = (_spline(variable, own, rows, _SURFACE_INTERVALS) for own in variable.inputs)
+    fields = first.model_dump(include={"label", "expression", "lowest", "highest", "intervals", "df"})
+    return [*smooths, Surface(**fields, across=across, part="both")]

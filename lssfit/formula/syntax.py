@@ -38,6 +38,17 @@ class Literal:
 
 
 @dataclass(frozen=True)
+class Words:
+    """In quotes, as the value of an option."""
+
+    words: str
+
+    @property
+    def text(self) -> str:
+        return f'"{self.words}"'
+
+
+@dataclass(frozen=True)
 class Call:
     function: str
     arguments: tuple[Node, ...]
@@ -80,7 +91,7 @@ class Chain:
         return self.first.text + "".join(spaced.get(operator, operator) + node.text for operator, node in self.rest)
 
 
-Node = Name | Dot | Literal | Call | Group | Negation | Chain
+Node = Name | Dot | Literal | Words | Call | Group | Negation | Chain
 
 
 def label(node: Node) -> str:

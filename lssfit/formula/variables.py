@@ -1,18 +1,21 @@
 """What each variable of a formula is, checked against the columns' names and types alone."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from lssfit.errors import SpecError, quoted, suggestion
 from lssfit.formula.arithmetic import check_arithmetic
-from lssfit.formula.syntax import Call, Literal, Name, Node, column_names, label
+from lssfit.formula.functions import TERM_FUNCTIONS
+from lssfit.formula.syntax import Call, Name, Node, column_names, label
 from lssfit.formula.terms import Terms, term_label
 from lssfit.tables.table import ColumnType
 
-# The name of each function's numeric option.
-_OPTIONS = {"factor": None, "random": None, "offset": None, "pb": "df", "ns": "df", "poly": "degree"}
-LARGEST_OPTIONS = {"pb": 20, "ns": 100, "poly": 20}
-_ALONE = ("pb", "random", "offset")
+_SAME_AS = {"pvc": "pb", "scs": "cs"}
+SPLINES = ("pb", "cs", "pbm", "pbc", "te")
+SHAPED_BY_RESPONSE = ("fp", "lo", "pcat", "tr", "nn")
 
 
 @dataclass(frozen=True)
@@ -20,14 +23,21 @@ class Variable:
     kind: str  # "number", or one of the term functions
     label: str
     argument: Node
-    option: float | None = None
+    options: tuple[tuple[str, float], ...] = ()
     declared: bool = True  # False for a text column that was not wrapped in factor()
+    inputs: tuple[Variable, ...] = ()  # Of a term that is made from other variables. Any `by` comes last.
+
+    def __hash__(self) -> int:
+        return hash(self.label)
 
     @classmethod
-    def number(cls, node: Node) -> "Variable":
+    def number(cls, node: Node) -> Variable:
         """Arithmetic needs I() round it to be a term."""
         node = node if isinstance(node, Name | Call) else Call("I", (node,))
         return cls("number", label(node), node)
+
+    def option(self, name: str) -> float | None:
+        return dict(self.options).get(name)
 
     @property
     def text(self) -> str:
@@ -38,6 +48,11 @@ class Variable:
     def categorical(self) -> bool:
         return self.kind in ("factor", "random")
 
+    @property
+    def adaptive(self) -> bool:
+        """Whether its form, and not only its coefficients, is chosen from the response."""
+        return self.kind in (*SHAPED_BY_RESPONSE, "pbm") or (self.kind == "random" and bool(self.inputs))
+
 
 @dataclass(frozen=True)
 class Formula:
@@ -46,20 +61,24 @@ class Formula:
     intercept: bool
     terms: tuple[tuple[Variable, ...], ...]
 
-    @property
+    @cached_property
     def variables(self) -> list[Variable]:
         return list(dict.fromkeys(variable for term in self.terms for variable in term))
+
+    @cached_property
+    def inputs(self) -> list[Variable]:
+        """The variables, with each that is made from others replaced by those."""
+        return list(dict.fromkeys(each for own in self.variables for each in own.inputs or (own,)))
 
 
 def resolve(terms: Terms, types: Mapping[str, ColumnType]) -> Formula:
     variables = {node: _variable(node, types) for node in terms.mentioned}
-    for term in terms.terms:
-        for node in term:
-            if len(term) > 1 and variables[node].kind in _ALONE:
-                raise SpecError(
-                    "invalid_term",
-                    f"{variables[node].kind}() cannot be in an interaction, as in {quoted(term_label(term))}.",
-                )
+    for term in (own for own in terms.terms if len(own) > 1):
+        for name in (node.function for node in term if isinstance(node, Call) and node.function in TERM_FUNCTIONS):
+            if not TERM_FUNCTIONS[name].in_interactions:
+                hint = f" Use {name}(…, by = …)." if TERM_FUNCTIONS[name].takes_by else ""
+                detail = f"{name}() cannot be in an interaction, as in {quoted(term_label(term))}.{hint}"
+                raise SpecError("invalid_term", detail)
     return Formula(terms.intercept, tuple(tuple(variables[node] for node in term) for term in terms.terms))
 
 
@@ -70,31 +89,46 @@ def check_columns(node: Node, types: Mapping[str, ColumnType]) -> None:
 
 
 def _variable(node: Node, types: Mapping[str, ColumnType]) -> Variable:
-    if isinstance(node, Call) and node.function in _OPTIONS:
-        variable = _term_function(node)
-    elif isinstance(node, Name) and types.get(node.name) == "text":
-        variable = Variable("factor", label(node), node, declared=False)
-    else:
-        variable = Variable("number", label(node), node)
-    check_arithmetic(variable.argument)
-    check_columns(variable.argument, types)
-    return variable
+    if isinstance(node, Call) and node.function in TERM_FUNCTIONS:
+        return _term_function(node, types)
+    _check(node, types)
+    if isinstance(node, Name) and types[node.name] == "text":
+        return Variable("factor", label(node), node, declared=False)
+    return Variable("number", label(node), node)
 
 
-def _term_function(call: Call) -> Variable:
-    key = _OPTIONS[call.function]
-    options = [*call.arguments[1:], *(node for _, node in call.keywords)]
-    if not call.arguments or len(options) > bool(key) or any(name != key for name, _ in call.keywords):
-        usage = f"{call.function}(x, {key} = 3)" if key else f"{call.function}(x)"
-        raise SpecError("invalid_term", f"{quoted(call.text)} has the wrong arguments. The form is {usage}.")
-    argument = call.arguments[0]
-    if call.function == "random" and isinstance(argument, Call) and argument.function == "factor":
-        argument = _term_function(argument).argument
-    if not options:
-        return Variable(call.function, call.text, argument, 1 if call.function in ("poly", "ns") else None)
-    value = options[0].value if isinstance(options[0], Literal) else -1.0
-    smooth, largest = call.function == "pb", LARGEST_OPTIONS[call.function]
-    if not (0 <= value <= largest and (smooth or (value >= 1 and value.is_integer()))):
-        wanted = "a number from 0" if smooth else "a whole number from 1"
-        raise SpecError("invalid_term", f"In {quoted(call.text)}, {key} must be {wanted} to {largest}.")
-    return Variable(call.function, call.text, argument, value)
+def _check(node: Node, types: Mapping[str, ColumnType]) -> Node:
+    check_arithmetic(node)
+    check_columns(node, types)
+    return node
+
+
+def _term_function(call: Call, types: Mapping[str, ColumnType]) -> Variable:
+    nodes, by, options = TERM_FUNCTIONS[call.function].read(call)
+    kind, argument = _SAME_AS.get(call.function, call.function), nodes[0]
+
+    def number(node: Node) -> Variable:
+        return Variable.number(_check(node, types))
+
+    def either(node: Node) -> Variable:
+        return _variable(node, types) if isinstance(node, Name) or _is_factor(node) else number(node)
+
+    inputs: tuple[Variable, ...] = ()
+    if kind in ("tr", "nn"):
+        inputs = tuple(map(either, nodes))
+        argument = inputs[0].argument
+    elif kind in ("te", "lo", "fp"):
+        inputs = tuple(map(number, nodes))
+    elif kind in ("random", "pcat"):
+        argument = either(argument).argument if _is_factor(argument) else argument
+        if kind == "pcat":
+            inputs = (Variable("factor", label(argument), argument),)
+        elif by:
+            inputs = Variable("random", label(argument), argument), number(by)
+    elif by:
+        inputs = number(argument), either(by)
+    return Variable(kind, call.text, _check(argument, types), tuple(options.items()), inputs=inputs)
+
+
+def _is_factor(node: Node) -> bool:
+    return isinstance(node, Call) and node.function == "factor"

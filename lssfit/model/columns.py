@@ -1,5 +1,6 @@
 """One parameter's formula on the training rows: its layout, and its blocks for the solver."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from lssfit.errors import DataError, listed, quoted
 from lssfit.fitting.design import Predictor
 from lssfit.fitting.whitening import DependentColumnError, Whitened, whiten
-from lssfit.formula.layout import INTERCEPT, Layout, learn_layout
+from lssfit.formula.layout import INTERCEPT, Forms, Layout, learn_layout
 from lssfit.formula.rows import Rows
 from lssfit.formula.smooths import Smooth
 from lssfit.formula.variables import Formula
@@ -24,23 +25,29 @@ class Columns:
 Built = dict[Formula, Columns]
 
 
-def build_columns(formulas: dict[str, Formula], rows: Rows, most_columns: int, built: Built) -> dict[str, Columns]:
-    """Parameters with the same formula, or the same smooth, share its arrays."""
-    smooths: dict[str, Penalised] = {}
+def build_columns(
+    formulas: dict[str, Formula], rows: Rows, most_columns: int, built: Built, forms: Mapping[str, Forms] | None = None
+) -> dict[str, Columns]:
+    """Parameters with the same formula, or the same smooth, share its arrays. `forms` are by parameter."""
+    smooths: list[tuple[Smooth, Penalised]] = []
+    columns = {}
     for parameter, formula in formulas.items():
-        if formula in built:
+        if formula in built and not (forms and forms[parameter]):
+            columns[parameter] = built[formula]
             continue
-        layout = learn_layout(formula, rows, most_columns)
+        layout = learn_layout(formula, rows, most_columns, forms[parameter] if forms else None)
         whitened = _whitened(parameter, layout, rows)
         own: list[Penalised] = []
         for smooth in layout.smooths:
-            if smooth.label not in smooths:
-                smooths[smooth.label] = smooth.penalised(rows)
-            _check_is_new(parameter, smooth, smooths[smooth.label], whitened.block, own)
-            own.append(smooths[smooth.label])
-        constant = not formula.terms
-        built[formula] = Columns(layout, whitened, Predictor(whitened.block, own, layout.offset(rows), constant))
-    return {parameter: built[formula] for parameter, formula in formulas.items()}
+            penalised = next((made for other, made in smooths if other == smooth), None) or smooth.penalised(rows)
+            _check_is_new(parameter, smooth, penalised, whitened.block, own)
+            smooths.append((smooth, penalised))
+            own.append(penalised)
+        constant = layout.intercept and len(layout.columns) == 1 and not (own or layout.offsets)
+        columns[parameter] = Columns(layout, whitened, Predictor(whitened.block, own, layout.offset(rows), constant))
+        if not (forms and forms[parameter]):
+            built[formula] = columns[parameter]
+    return columns
 
 
 def _whitened(parameter: str, layout: Layout, rows: Rows) -> Whitened:
@@ -48,7 +55,7 @@ def _whitened(parameter: str, layout: Layout, rows: Rows) -> Whitened:
         raise DataError(
             "too_few_rows",
             f"The formula for {parameter} has {len(layout.columns):,} coefficients, more than it has rows to fit to"
-            f" ({rows.count:,}). Remove terms, or use random() for a column with many levels.",
+            f" ({rows.count:,}). Use fewer terms, random() for a column with many levels, or the lasso.",
         )
     try:
         return whiten(layout.matrix(rows), intercept=layout.intercept)
@@ -68,12 +75,13 @@ def _check_is_new(
     block = penalised.block
     if penalised.transform is not None:
         return
-    if any(other.transform is None and np.array_equal(other.block.first, block.first) for other in earlier):
+    effects = (other.block for other in earlier if other.transform is None)
+    if any(np.array_equal(own.first, block.first) and np.array_equal(own.values, block.values) for own in effects):
         raise _redundant(parameter, quoted(smooth.label), "has the same groups as an earlier random effect")
     if block.size <= linear.size:
         rows, overlap = block.first.size, np.zeros((block.size, linear.size))
         add_cross(block, linear, np.ones(rows), 0, overlap, 0, 0)
-        if (overlap**2).sum() > (1 - 1e-9) * rows**2:
+        if (overlap**2).sum() > (1 - 1e-9) * rows * penalised.mass.sum():
             raise _redundant(parameter, quoted(smooth.label), "is an exact combination of the fixed terms")
 
 

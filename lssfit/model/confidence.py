@@ -31,7 +31,8 @@ class Uncertainty:
 
     @cached_property
     def covariance(self) -> Floats:
-        size = len(self.model.covariance)
+        if not (size := len(self.model.covariance)):
+            return np.broadcast_to(np.nan, [sum(own.joint_size for own in self.model.predictors.values())] * 2)
         lower = np.zeros((size, size))
         lower[np.tril_indices(size)] = [value for row in self.model.covariance for value in row]
         return lower + np.tril(lower, -1).T
@@ -62,7 +63,7 @@ class Uncertainty:
             for block, fitted in zip(smooths, predictor.smooths, strict=True):
                 if fitted.std_errors:
                     known, levels = block.values[rows], block.first[rows]
-                    result[:, j, j] += 0.5 * known[:, 0] * np.take(fitted.std_errors, levels) ** 2
+                    result[:, j, j] += 0.5 * (known[:, 0] * np.take(fitted.std_errors, levels)) ** 2
                     half += known * np.array(fitted.covariances)[levels] if fitted.covariances else 0
             for k, span in enumerate(spans):
                 result[:, j, k] += (half[:, span] * columns[k]).sum(axis=1)
@@ -95,6 +96,8 @@ def intervals(
     """`answered` says which rows were scored, and gives the probabilities and the quantiles at them."""
     (usable, probabilities, quantiles), reach = answered, uncertainty.multiplier(level)
     result = Intervals(np.full((*population.theta.T.shape, 2), np.nan), np.full((*quantiles.shape, 2), np.nan))
+    if not uncertainty.model.covariance or any(own.layout.shapes for own in uncertainty.model.predictors.values()):
+        return result  # The covariance knows nothing of how the terms were chosen.
     lost = np.array([uncertainty.is_undetermined(name) for name in uncertainty.model.predictors])
     located = np.array([unlabelled(name)[0] == "mu" for name in uncertainty.model.predictors])
     scored, count = usable.nonzero()[0], len(lost)

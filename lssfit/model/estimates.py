@@ -11,10 +11,12 @@ from lssfit.fitting.design import Design, Piece
 from lssfit.fitting.flatness import Flatness, flatness
 from lssfit.fitting.maximum import Maximum
 from lssfit.fitting.problem import Problem
+from lssfit.formula.layout import INTERCEPT
+from lssfit.formula.smooths import RandomEffect, Smooth
 from lssfit.model.columns import Columns
 from lssfit.model.stored import StoredPredictor, StoredSmooth
 from lssfit.model.summary import Coefficient, SmoothSummary
-from lssfit.numerics.arrays import Floats, Indices
+from lssfit.numerics.arrays import Floats, Indices, Number
 
 _MOST_COVARIANCES = 20_000  # More would be most of the model's file.
 
@@ -34,6 +36,7 @@ class Estimates:
     maximum: Maximum
     assemblies: dict[str, Assembly]
     size: float  # of the sample
+    has_errors: bool = True  # False where the curvature is not the likelihood's
 
     @property
     def design(self) -> Design:
@@ -42,7 +45,12 @@ class Estimates:
     @cached_property
     def df(self) -> float:
         linear = sum(predictor.linear.size for predictor in self.design.predictors)
-        return linear + sum(max(df, 0) for df, _ in self.maximum.smooths.values())
+        shapes = sum(shape.df for own in self.assemblies.values() for shape in own.columns.layout.shapes)
+        return linear + shapes + sum(max(df, 0) for df, _ in self.maximum.smooths.values())
+
+    @cached_property
+    def etas(self) -> list[Number]:
+        return self.design.compact_predictors(self.maximum.theta)
 
     @cached_property
     def inverse(self) -> Floats:
@@ -67,6 +75,8 @@ class Estimates:
         }
 
     def covariance(self) -> list[list[float]]:
+        if not self.has_errors:
+            return []
         return [row[: i + 1].tolist() for i, row in enumerate(self._stored(self._stored(self.inverse).T))]
 
     def coefficients(self, name: str, less: str | None = None) -> list[Coefficient]:
@@ -92,6 +102,9 @@ class Estimates:
         # An estimate that rests on an edge, or runs along a ridge, is nothing like normal.
         if self.maximum.survey.at_edge or any(self.problem.names[k] in self.maximum.drift for k in predictors):
             variances[:] = np.nan
+        # Nor is one whose column was chosen from the response, or the intercept that goes with it.
+        chosen_terms = {own.label for own in layout.shapes} | ({INTERCEPT} if layout.shapes else set())
+        variances[[term in chosen_terms or not self.has_errors for term, _ in layout.columns]] = np.nan
         errors = np.sqrt(variances)
         p_values = 2 * special.stdtr(self.size - self.df, -np.abs(estimates / errors))
         return [
@@ -100,13 +113,21 @@ class Estimates:
         ]
 
     def smooths(self, name: str) -> list[SmoothSummary]:
-        own = self.assemblies[name]
-        return [
+        penalised = [
             SmoothSummary(
-                name=smooth.label, df=max(self.maximum.smooths.get(piece, (0, 0))[0], 0), sd=self._effect_sd(piece)
+                name=smooth.name,
+                df=max(self.maximum.smooths.get(piece, (0, 0))[0], 0),
+                sd=self._effect_sd(piece),
+                pivot=smooth.by_origin if isinstance(smooth, RandomEffect) and smooth.by else None,
             )
-            for smooth, piece in zip(own.columns.layout.smooths, self._smooth_pieces(own), strict=True)
+            for smooth, piece in self.smooth_pieces(name)
         ]
+        shapes = self.assemblies[name].columns.layout.shapes
+        return penalised + [SmoothSummary(name=own.label, df=own.df) for own in shapes]
+
+    def smooth_pieces(self, name: str) -> list[tuple[Smooth, Piece]]:
+        own = self.assemblies[name]
+        return list(zip(own.columns.layout.smooths, self._smooth_pieces(own), strict=True))
 
     def _positions(self, predictors: list[int]) -> Indices:
         spans = [self.design.linear(k).own for k in predictors]
@@ -124,6 +145,9 @@ class Estimates:
     def _smooth_pieces(self, own: Assembly) -> list[Piece]:
         pieces = {piece.smooth: piece for k in own.predictors for piece in self.design.by_predictor[k]}
         return [pieces[smooth] for smooth in own.columns.predictor.smooths]
+
+    def centred_coefficients(self, name: str) -> Floats:
+        return self._centred_coefficients(self.assemblies[name])
 
     def _centred_coefficients(self, own: Assembly) -> Floats:
         coefficients = own.columns.whitened.transform @ self.maximum.theta[self._positions(own.predictors)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 from lssfit.errors import SpecError, quoted
 from lssfit.families import find_family
@@ -16,6 +16,7 @@ from lssfit.formula.terms import expand
 from lssfit.formula.variables import Formula, Variable, check_columns, resolve
 from lssfit.limits import DEFAULT_LIMITS, Limits
 from lssfit.model.choices import check_parameters, check_response, component_spec, linked_family, with_default_constants
+from lssfit.model.estimators.planning import anchor_formula, anchor_names, check_terms
 from lssfit.model.mixture_plan import MixturePlan, plan_mixture, widest
 from lssfit.model.response import Response
 from lssfit.model.spec import ModelSpec
@@ -29,17 +30,22 @@ class Plan:
     formulas: dict[str, Formula]  # for each parameter that is not fixed, and for a mixture's weights
     mixture: MixturePlan | None
     limits: Limits
+    anchors: Formula
     also_complete: tuple[str, ...] = ()  # Further columns in which a row must have values to be used.
 
     @property
     def family(self) -> Family:
         return self.response.family
 
-    @property
+    @cached_property
     def variables(self) -> list[Variable]:
-        return list(dict.fromkeys(variable for formula in self.formulas.values() for variable in formula.variables))
+        return list(dict.fromkeys(variable for formula in self.formulas.values() for variable in formula.inputs))
 
     @property
+    def is_adaptive(self) -> bool:
+        return any(own.adaptive for formula in self.formulas.values() for own in formula.variables)
+
+    @cached_property
     def covariates(self) -> list[str]:
         return _columns_of([variable.argument for variable in self.variables])
 
@@ -48,12 +54,25 @@ class Plan:
         """All that the fit reads."""
         group = [self.mixture.group] if self.mixture and self.mixture.group is not None else []
         return list(
-            dict.fromkeys([*self.also_complete, *self._besides_covariates, *self.covariates, *group, *self.spec.where])
+            dict.fromkeys(
+                [
+                    *self.also_complete,
+                    *self._besides_covariates,
+                    *self.covariates,
+                    *anchor_names(self.spec),
+                    *group,
+                    *self.spec.where,
+                ]
+            )
         )
 
     @property
     def numeric_columns(self) -> list[str]:
-        calculated = [v.argument for v in self.variables if not (v.categorical and isinstance(v.argument, Name))]
+        calculated = [
+            v.argument
+            for v in (*self.variables, *self.anchors.inputs)
+            if not (v.categorical and isinstance(v.argument, Name))
+        ]
         censoring, classes = self.spec.censoring, isinstance(self.family.law, Multinomial)
         either = [censoring.left, censoring.right] if censoring else []  # These may be TRUE and FALSE.
         either += [self.response.node.name] if classes and isinstance(self.response.node, Name) else []
@@ -63,7 +82,9 @@ class Plan:
     @property
     def undeclared_factors(self) -> list[str]:
         """Text columns that are taken for categories without factor() saying so."""
-        return _columns_of([variable.argument for variable in self.variables if not variable.declared])
+        return _columns_of(
+            [variable.argument for variable in (*self.variables, *self.anchors.inputs) if not variable.declared]
+        )
 
     @property
     def _besides_covariates(self) -> list[str]:
@@ -107,7 +128,8 @@ def plan(
     mixture = None
     if spec.mixture:
         mixture, formulas[WEIGHT] = plan_mixture(spec.mixture, responses, formulas, partial(read, "the mixture"))
-    return Plan(spec, observed, formulas, mixture, limits)
+    check_terms(spec, observed, formulas, mixed=mixture is not None)
+    return Plan(spec, observed, formulas, mixture, limits, read("the anchors", anchor_formula(spec)))
 
 
 def read_formula(
@@ -125,14 +147,14 @@ def read_formula(
     outputs = column_names(response.node)
     others = {*outputs, *_not_covariates(spec, response), *not_in_dot}
     formula = resolve(expand(right, [name for name in types if name not in others], limits.max_formula_terms), types)
-    if len(outputs) == 1 and outputs[0] in _columns_of([variable.argument for variable in formula.variables]):
+    if len(outputs) == 1 and outputs[0] in _columns_of([variable.argument for variable in formula.inputs]):
         raise SpecError("invalid_term", f"The response {quoted(outputs[0])} cannot also be a term for {subject}.")
     return formula
 
 
 def _not_covariates(spec: ModelSpec, response: Response) -> list[str]:
     named = (spec.weights, spec.mixture.group if spec.mixture else None)
-    return [*response.side_columns, *(name for name in named if name is not None), *spec.where]
+    return [*response.side_columns, *(name for name in named if name is not None), *spec.where, *anchor_names(spec)]
 
 
 def _columns_of(nodes: list[Node]) -> list[str]:

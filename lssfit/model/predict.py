@@ -6,7 +6,7 @@ from lssfit.families.binomial import Multinomial
 from lssfit.fitting.observed import Observed
 from lssfit.formula.parser import parse_expression
 from lssfit.formula.rows import Rows
-from lssfit.formula.smooths import RandomEffect
+from lssfit.formula.smooths import KnownEffects, RandomEffect
 from lssfit.model.answers import Answers
 from lssfit.model.choices import linked_family
 from lssfit.model.confidence import Blocks, Uncertainty, intervals
@@ -55,7 +55,7 @@ class Scorer:
 
     def score(self, table: Table, asked: Asked, *, quick: bool = False, report: Report = unreported) -> Predictions:
         """With `quick`, raises `SlowRowsError` in place of doing anything slow."""
-        rows, staging = Rows(table), asked.staging
+        rows, staging = Rows(table, dates=self.model.dates), asked.staging
         staged = staging.position(len(self.model.summary.components or ())) if staging else 0
         with np.errstate(all="ignore"):
             if where := self.model.spec.where:
@@ -119,8 +119,8 @@ class Scorer:
             linear.multiply(predictor.vector, 0, etas[k])
             for block, fitted in zip(smooths, predictor.smooths, strict=True):
                 block.multiply(fitted.vector, 0, etas[k])
-                if fitted.sd:
-                    variances[k] += (1 - block.values[:, 0]) * fitted.sd**2
+                if fitted.sd and isinstance(block, KnownEffects):
+                    variances[k] += (block.unknown * fitted.sd) ** 2
             if predictor.layout.offsets:
                 etas[k] += predictor.layout.offset(rows)
         parts, own, sds = [], slice(0, 0), np.sqrt(variances)

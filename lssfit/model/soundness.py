@@ -8,11 +8,13 @@ from lssfit.families.binomial import Multinomial
 from lssfit.fitting.mixture.parts import WEIGHT, label
 from lssfit.formula.arithmetic import check_arithmetic
 from lssfit.formula.codings import Factor, Learnt, Levels, NaturalSpline, Polynomial, Ranged
+from lssfit.formula.functions import LARGEST_DEGREE, LARGEST_NS
 from lssfit.formula.layout import Layout
 from lssfit.formula.parser import parse_expression
-from lssfit.formula.smooths import PSpline
+from lssfit.formula.shapes import Shape
+from lssfit.formula.smooths import RandomEffect
+from lssfit.formula.splines import PSpline, Spline, Surface
 from lssfit.formula.syntax import Name, column_names
-from lssfit.formula.variables import LARGEST_OPTIONS
 from lssfit.limits import Limits
 from lssfit.model.choices import check_response, linked_family
 from lssfit.model.mixture_plan import widest
@@ -53,7 +55,7 @@ def faults(model: StoredModel, limits: Limits) -> Iterator[str]:
     for name, predictor in model.predictors.items():
         yield from (f"for {name}, {fault}" for fault in _predictor_faults(predictor, limits))
     joint = sum(predictor.joint_size for predictor in model.predictors.values())
-    if [len(row) for row in model.covariance] != list(range(1, joint + 1)):
+    if [len(row) for row in model.covariance] not in (list(range(1, joint + 1)), [] if model.spec.estimator else None):
         yield "its covariance does not match its coefficients"
     for name, predictor in model.predictors.items():
         if len(model.coefficients_of(name)) != len(predictor.coefficients):
@@ -72,12 +74,19 @@ def faults(model: StoredModel, limits: Limits) -> Iterator[str]:
 
 
 def _expressions(layout: Layout) -> list[str]:
-    return [*(part.expression for part in (*layout.codings, *layout.smooths)), *layout.offsets]
+    return [*(part.expression for part in _parts(layout)), *layout.offsets]
+
+
+def _parts(layout: Layout) -> Iterator[Learnt]:
+    """Each after those that it is made from."""
+    for part in (*layout.codings, *layout.smooths):
+        yield from part.ranges if isinstance(part, Shape) else [part.across] if isinstance(part, Surface) else []
+        yield from (*part.sources, part)
 
 
 def _predictor_faults(predictor: StoredPredictor, limits: Limits) -> Iterator[str]:
     layout = predictor.layout
-    for part in (*layout.codings, *layout.smooths):
+    for part in _parts(layout):
         if not _is_sound(part):
             yield f"the levels, range or knots of {quoted(part.label)} are not valid"
     sizes = [len(coding.names(True)) for coding in layout.codings]
@@ -94,8 +103,8 @@ def _predictor_faults(predictor: StoredPredictor, limits: Limits) -> Iterator[st
     if len(layout.smooths) != len(predictor.smooths):
         yield "the fitted smooths do not match the terms"
     for smooth, fitted in zip(layout.smooths, predictor.smooths, strict=True):
-        if isinstance(smooth, PSpline):
-            matches = len(fitted.coefficients) == smooth.intervals + 3 and fitted.sd is None
+        if not isinstance(smooth, RandomEffect):
+            matches = len(fitted.coefficients) == smooth.size and fitted.sd is None
         else:
             matches = len(fitted.coefficients) == len(smooth.levels) and 0 < (fitted.sd or 0) < 1e150
         if not matches:
@@ -109,9 +118,15 @@ def _is_sound(part: Learnt) -> bool:
         case Levels(levels=levels):
             return len(set(levels)) == len(levels) >= 2
         case Polynomial(centres=centres, norms=norms):
-            return 0 < len(centres) == len(norms) - 1 <= LARGEST_OPTIONS["poly"] and min(norms) > 0
+            return 0 < len(centres) == len(norms) - 1 <= LARGEST_DEGREE and min(norms) > 0
         case NaturalSpline(knots=knots):
-            return len(knots) < LARGEST_OPTIONS["ns"] and [0, *knots, 1] == sorted({0, *knots, 1})
-        case PSpline(intervals=intervals):
-            return intervals > 0
+            return len(knots) < LARGEST_NS and [0, *knots, 1] == sorted({0, *knots, 1})
+        case Spline(intervals=intervals) if intervals < 1:
+            return False
+        case PSpline(by=Factor(levels=levels), part=level):
+            return level in levels
+        case Surface(across=across):
+            return across.by is None
+        case Shape():
+            return bool(part.inputs) and part.is_sound()
     return True

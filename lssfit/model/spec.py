@@ -6,6 +6,7 @@ from pydantic import ConfigDict, Field, FiniteFloat, field_validator, model_vali
 from pydantic_core import PydanticKnownError
 
 from lssfit.errors import Plain
+from lssfit.model.estimator_spec import Estimator
 
 MOST_COMPONENTS = 10
 
@@ -14,10 +15,16 @@ class Censoring(Plain):
     model_config = ConfigDict(strict=True)
 
     left: str | None = None
-    """A column that is 1 where the true value is at most the response, and otherwise 0."""
+    """A column that is 1 where the true value is at most the response, and otherwise 0.
+
+    Or the response's own column, whose cells such as <3 are then censored.
+    """
 
     right: str | None = None
-    """A column that is 1 where the true value is above the response, and otherwise 0."""
+    """A column that is 1 where the true value is above the response, and otherwise 0.
+
+    Or the response's own column, whose cells such as >500 are then censored.
+    """
 
     upper: str | None = None
     """A column of interval ends: the true value is above the response, and at most this. Equal ends mean exact."""
@@ -118,6 +125,9 @@ class Options(Plain):
 
     resolution: FiniteFloat | None = Field(default=None, gt=0)
     """The step to which the response was rounded. Each row then counts as the interval that rounds to it."""
+
+    estimator: Estimator | None = None
+    """Left out, maximum penalised likelihood."""
 
     seed: int = Field(default=0, ge=0, lt=2**53)
     """For whatever is random. The same request always gives the same answer."""

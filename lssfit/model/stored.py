@@ -10,9 +10,8 @@ from lssfit.errors import DataError, Plain
 from lssfit.families import find_family
 from lssfit.families.binomial import Multinomial
 from lssfit.fitting.mixture.parts import WEIGHT, label, unlabelled
-from lssfit.formula.codings import Factor, Learnt, Levels
-from lssfit.formula.layout import Layout
-from lssfit.formula.smooths import PSpline
+from lssfit.formula.codings import Factor, Levels, Linear
+from lssfit.formula.layout import INTERCEPT, Layout
 from lssfit.formula.syntax import Name
 from lssfit.model.checks import Checks
 from lssfit.model.choices import component_spec, linked_family
@@ -61,6 +60,14 @@ class StoredPredictor(Plain):
         """How many of its coefficients are in the model's covariance."""
         return len(self.coefficients) + sum(len(own.coefficients) for own in self.smooths if own.sd is None)
 
+    @property
+    def terms_in_use(self) -> list[str]:
+        """The fixed terms and splines that are not 0 throughout, as those that a lasso leaves out are."""
+        terms = [term for (term, _), value in zip(self.layout.columns, self.coefficients, strict=True) if value]
+        smooths = zip(self.layout.smooths, self.smooths, strict=True)
+        terms += [own.label for own, fitted in smooths if fitted.sd is None and fitted.vector.any()]
+        return list(dict.fromkeys(term for term in terms if term != INTERCEPT))
+
     @cached_property
     def centre_column(self) -> Floats:
         return np.array(self.centres)[:, None]
@@ -82,11 +89,17 @@ class StoredModel(Plain):
     """Of a multinomial response that is text."""
 
     covariates: list[str]
+    dates: list[str] = Field(default_factory=list)
+    """The columns that held dates, and so may in a row to score."""
+
     predictors: dict[str, StoredPredictor]
     """For each parameter that is not fixed. In a mixture, for each of each component, and then for the weights."""
 
     covariance: list[list[float]]
-    """The lower triangle, by rows. Predictor by predictor: its coefficients, then those of each of its splines."""
+    """The lower triangle, by rows. Predictor by predictor: its coefficients, then those of each of its splines.
+
+    Empty if the estimator has no standard errors.
+    """
 
     summary: Summary
     checks: Checks | None = None
@@ -140,16 +153,17 @@ class StoredModel(Plain):
     def fixed_covariates(self) -> list[str]:
         """All but those that only group random effects. Smoothed ones come first."""
         layouts = [predictor.layout for predictor in self.predictors.values()]
-        parts: list[Learnt] = [own for layout in layouts for own in layout.smooths if isinstance(own, PSpline)]
-        parts += [own for layout in layouts for own in layout.codings]
+        parts = [*(own for layout in layouts for own in layout.splines), *self.sources]
         offsets = [name for layout in layouts for name in sorted(layout.offset_columns)]
         return list(dict.fromkeys([*(name for part in parts for name in part.columns_used), *offsets]))
 
     @property
+    def sources(self) -> list[Linear | Factor]:
+        return [own for predictor in self.predictors.values() for own in predictor.layout.sources]
+
+    @property
     def factors(self) -> list[Factor]:
-        return [
-            own for predictor in self.predictors.values() for own in predictor.layout.codings if isinstance(own, Factor)
-        ]
+        return [own for own in self.sources if isinstance(own, Factor)]
 
     @property
     def numeric_covariates(self) -> list[str]:
@@ -158,8 +172,7 @@ class StoredModel(Plain):
 
     def takes_log_of(self, column: str) -> bool:
         """Whether every term in a column is in its logarithm, so that it is best drawn on that scale."""
-        codings = [own for predictor in self.predictors.values() for own in predictor.layout.codings]
-        used = {own.expression for own in codings if column in own.columns_used}
+        used = {own.expression for own in self.sources if column in own.columns_used}
         return used <= {f"{log}({Name(column).text})" for log in ("log", "log2", "log10")} and bool(used)
 
     def coefficients_of(self, predictor: str) -> list[Coefficient]:
@@ -180,7 +193,9 @@ class StoredModel(Plain):
     def owner(self, predictor: str, term: str) -> str | None:
         """What to list a term under. One that a mixture's components share is listed once, under the parameter."""
         name, k = unlabelled(predictor)
-        columns = [column for own, column in self.predictors[predictor].layout.columns if own == term] or [term]
+        layout = self.predictors[predictor].layout
+        columns = [column for own, column in layout.columns if own == term]
+        columns += [own.name for own in layout.smooths if own.label == term] or [term]
         shared = [*self.summary.coefficients.get(name, ()), *self.summary.smooths.get(name, ())]
         if k is None or all(own.name != columns[0] for own in shared):
             return predictor
@@ -192,6 +207,6 @@ class StoredModel(Plain):
         if key is None:
             return 0
         layout = self.predictors[key].layout
-        own = {coding.label for coding in layout.codings if coding.columns_used == [column]}
+        own = {part.label for part in (*layout.codings, *layout.splines) if part.columns_used == [column]}
         smooth = sum(fitted.df for fitted in self.smooths_of(key) if fitted.name in own)
         return layout.intercept + sum(term in own for term, _ in layout.columns) + smooth

@@ -1,31 +1,51 @@
 """A fit's summary, with warnings of what the search met."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from lssfit.errors import Notice
 from lssfit.model.estimates import Estimates
 from lssfit.model.sample import Sample
-from lssfit.model.summary import Summary
+from lssfit.model.summary import Coefficient, SmoothSummary, Summary
 
 
 def summarise(sample: Sample, estimates: Estimates) -> Summary:
     """Of a mixture, all but its coefficients."""
-    family, maximum, df = sample.response.family, estimates.maximum, estimates.df
-    deviance, free = -2 * maximum.survey.log_likelihood, estimates.assemblies
+    maximum, free = estimates.maximum, [own for own in sample.response.family.parameters if own in estimates.assemblies]
+    return summary_of(
+        sample,
+        -2 * maximum.survey.log_likelihood,
+        estimates.df,
+        maximum.iterations,
+        _warnings(estimates),
+        {name: estimates.coefficients(name) for name in free},
+        {name: estimates.smooths(name) for name in free},
+    )
+
+
+def summary_of(
+    sample: Sample,
+    deviance: float,
+    df: float,
+    iterations: int,
+    warnings: Iterable[Notice],
+    coefficients: dict[str, list[Coefficient]],
+    smooths: dict[str, list[SmoothSummary]],
+) -> Summary:
+    family = sample.response.family
     return Summary(
         family=family.name,
         converged=True,
-        iterations=maximum.iterations,
+        iterations=iterations,
         n=sample.rows.count,
         n_dropped=sample.dropped,
         deviance=deviance,
         df=df,
         aic=deviance + 2 * df,
         bic=deviance + math.log(sample.size) * df,
-        warnings=[*sample.warnings, *_warnings(estimates)],
-        coefficients={name: estimates.coefficients(name) if name in free else [] for name in family.parameters},
-        smooths={name: estimates.smooths(name) if name in free else [] for name in family.parameters},
+        warnings=[*sample.warnings, *warnings],
+        coefficients={name: coefficients.get(name, []) for name in family.parameters},
+        smooths={name: smooths.get(name, []) for name in family.parameters},
     )
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 from lssfit.errors import Notice, Plain
+from lssfit.model.estimator_spec import EstimatorReport
 
 
 class Coefficient(Plain):
@@ -12,7 +13,7 @@ class Coefficient(Plain):
     """On the scale of the parameter's link, in the units of the data."""
 
     std_error: float | None
-    """Null where the coefficient runs to a limit."""
+    """Null where the coefficient runs to a limit, was selected, or comes from an estimator that has none."""
 
     p_value: float | None
     """Two-sided, from Student's t on the residual degrees of freedom."""
@@ -25,6 +26,9 @@ class SmoothSummary(Plain):
 
     sd: float | None = None
     """For `random()`, the standard deviation of the effects, on the scale of the link."""
+
+    pivot: float | None = None
+    """For random slopes, the value of their variable at which they add nothing."""
 
 
 class Component(Plain):
@@ -70,6 +74,9 @@ class Summary(Plain):
     components: list[Component] | None = None
     """Of a mixture, by their average fitted median, lowest first."""
 
+    estimator: EstimatorReport | None = None
+    """What an `estimator` chose and found."""
+
     @property
     def size(self) -> float:
         """BIC's n."""
@@ -80,7 +87,12 @@ class Summary(Plain):
             f"{self.family} on {self.n:,} rows: deviance {self.deviance:.2f}, df {self.df:.2f},"
             f" AIC {self.aic:.2f}, BIC {self.bic:.2f}"
         ]
-        lines += _lines(self.coefficients, self.smooths)
+        lines += self.estimator.lines if self.estimator else []
+        shown = {
+            name: [own for own in each if own.estimate or not self.estimator]
+            for name, each in self.coefficients.items()
+        }
+        lines += _lines(shown, self.smooths)
         for number, own in enumerate(self.components or (), 1):
             lines.append(f"component {number}: {own.family}, weight {own.weight:.4g}")
             lines += _lines(own.coefficients | {"weight": own.mixing * (len(own.mixing) > 1)}, own.smooths)

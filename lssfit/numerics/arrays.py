@@ -48,6 +48,10 @@ def inlined(function: Kernel) -> Kernel:
     return numba.njit(inline="always")(function)
 
 
+def sums_by(groups: Number, values: Number, size: int = 0) -> Floats:
+    return np.bincount(groups, values, size).astype(float, copy=False)
+
+
 def spread(*values: Number) -> list[Floats]:
     """The values as contiguous float arrays of one shape, with at least one axis."""
     shape = np.broadcast(*values).shape or (1,)

@@ -78,7 +78,9 @@ class Penalised:
     @property
     def supple(self) -> float:
         """A penalty, for rows of unit information, that lets the term follow the data fairly closely."""
-        return 1.0 if self.transform is None or not self.mass.size else float(self.mass[self.mass.size // 2])
+        if self.transform is None:
+            return float(self.mass.sum() / len(self.block.values))
+        return float(self.mass[self.mass.size // 2]) if self.mass.size else 1.0
 
     @property
     def stiff(self) -> float:

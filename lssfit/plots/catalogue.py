@@ -40,7 +40,9 @@ def plots_of(model: StoredModel) -> dict[str, Plot]:
     if model.spec.mixture:
         plots["components"] = Plot("Each component's density, over the histogram", mixture_charts.components)
         plots["posterior"] = Plot("The last component's posterior against the response", mixture_charts.posterior)
-    with_terms = [key for key, own in model.predictors.items() if own.layout.products or own.layout.smooths]
+    with_terms = [
+        key for key, own in model.predictors.items() if own.terms_in_use or any(each.sd for each in own.smooths)
+    ]
     for name in dict.fromkeys(unlabelled(key)[0] for key in with_terms):
         make = partial(term_charts.terms, name)
         plots[f"terms-{name}"] = Plot(

@@ -33,7 +33,11 @@ def _tables(model: StoredModel) -> Iterator[tuple[str, list[Coefficient], list[S
     summary = model.summary
     for name, own in summary.coefficients.items():
         if own or summary.smooths.get(name):
-            yield model.scale_of(name), own, summary.smooths.get(name, [])
+            yield (
+                model.scale_of(name),
+                [each for each in own if each.estimate or not summary.estimator],
+                summary.smooths.get(name, []),
+            )
     for k, component in enumerate(summary.components or ()):
         for name, own in (component.coefficients | {WEIGHT: component.mixing}).items():
             yield model.scale_of(label(name, k)), own, component.smooths.get(name, [])

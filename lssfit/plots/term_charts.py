@@ -7,6 +7,8 @@ from lssfit.errors import SpecError, quoted, suggestion
 from lssfit.plots.chart import Chart, Layer, Panel, layer
 from lssfit.plots.subject import MOST_PANELS, Choices, Subject
 
+_SELECTED = "A term has no interval where none would be valid, as when its form was chosen from the rows."
+_AT_A_LIMIT = "A term with no interval runs to a limit, so its size is arbitrary. See the fit's warnings."
 _MOST_SERIES = 7
 _MOST_EFFECTS, _NAMED_EFFECTS = 200, 30
 
@@ -26,7 +28,8 @@ def terms(parameter: str, subject: Subject, choices: Choices) -> Chart:
     if any(len(own) > _MOST_SERIES for own in curves):
         notes.append(f"An interaction shows its first {_MOST_SERIES} curves.")
     if any(set(own[0].std_error) == {None} for own in curves):
-        notes.append("A term with no interval runs to a limit, so its size is arbitrary. See the fit's warnings.")
+        selected = model.spec.estimator or any(own.layout.shapes for own in model.predictors.values())
+        notes.append(_SELECTED if selected else _AT_A_LIMIT)
     panels = []
     for own in chosen[:MOST_PANELS]:
         scale = f"Effect on {model.scale_of(own.parameter)}"

@@ -13,6 +13,7 @@ from lssfit.families.family import Family
 from lssfit.formula.syntax import Name
 from lssfit.limits import DEFAULT_LIMITS, Limits
 from lssfit.model.choices import BY_PARAMETER, check_parameters, on_unit_interval
+from lssfit.model.estimators.planning import require_likelihood
 from lssfit.model.plan import Plan, plan
 from lssfit.model.sample import Sample, select_rows
 from lssfit.model.spec import ModelSpec, Specification
@@ -43,13 +44,14 @@ class Candidates:
 
 def plan_candidates(spec: SearchSpec, types: Mapping[str, ColumnType], limits: Limits = DEFAULT_LIMITS) -> Candidates:
     """Raises what is wrong for every family alike."""
+    require_likelihood(spec, "A family search")
     general = plan(
         ModelSpec(family=_WITH_EVERY_PARAMETER, formulas=spec.formulas, weights=spec.weights, where=spec.where),
         types,
         limits,
     )
     node = general.response.node
-    text = isinstance(node, Name) and types[node.name] == "text"
+    text = isinstance(node, Name) and types[node.name] == "text" and not spec.censoring
     families = [find_family(name) for name in dict.fromkeys(spec.families or ())]
     families = families or [own for own in FAMILIES.values() if _is_usual(own, spec, text=text)]
     check_parameters(spec, families)

@@ -11,6 +11,7 @@ from lssfit.formula.rows import TrainingRows
 from lssfit.formula.syntax import Name
 from lssfit.formula.variables import Variable
 from lssfit.model.columns import Built, build_columns
+from lssfit.model.estimators.planning import require_likelihood
 from lssfit.model.fit import fit_sample
 from lssfit.model.fitted import Fitted
 from lssfit.model.plan import Plan
@@ -70,6 +71,7 @@ def check_j_tests(models: Mapping[str, StoredModel], bootstrap: int) -> None:
     if len(models) > _MOST_MODELS or any(own.spec.mixture for own in models.values()):
         raise SpecError("unsupported", f"`non_nested` takes up to {_MOST_MODELS} models, and no mixture.")
     for own in models.values() if bootstrap else ():
+        require_likelihood(own.spec, "A J test")
         check_can_redraw(own.spec)
 
 

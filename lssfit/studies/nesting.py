@@ -10,7 +10,7 @@ from lssfit.fitting.mixture.parts import WEIGHT, unlabelled
 from lssfit.formula.codings import Factor
 from lssfit.formula.layout import Layout
 from lssfit.formula.rows import Rows
-from lssfit.formula.smooths import PSpline, RandomEffect
+from lssfit.formula.smooths import RandomEffect, Smooth
 from lssfit.formula.syntax import Name
 from lssfit.model.stored import StoredModel
 from lssfit.tables.table import Column, Numeric, Table, Text
@@ -36,6 +36,8 @@ class RatioTest(Plain):
 def ratio_test(small: StoredModel, large: StoredModel) -> RatioTest | None:
     """None unless `large` can be all that `small` can, and more."""
     statistic, df = small.summary.deviance - large.summary.deviance, large.summary.df - small.summary.df
+    if any(own.spec.estimator or any(each.layout.shapes for each in own.predictors.values()) for own in (small, large)):
+        return None  # Neither is a maximum over a space that was fixed beforehand.
     if df < -0.5 or (case := _special_case(small, large)) is None or _special_case(large, small):
         return None
     smooth = any(own.layout.smooths for own in large.predictors.values())
@@ -82,7 +84,7 @@ def _contains(model: StoredModel, large: Layout, small: Layout) -> bool:
         return False
     rows = _made_up_rows(model, [large, small], 3 * len(large.columns) + 100)
     if (
-        not {name for coding in small.codings for name in coding.columns_used} | small.offset_columns
+        not {name for coding in small.sources for name in coding.columns_used} | small.offset_columns
         <= rows.table.columns.keys()
     ):
         return False
@@ -101,7 +103,7 @@ def _contains(model: StoredModel, large: Layout, small: Layout) -> bool:
 
 def _made_up_rows(model: StoredModel, layouts: list[Layout], count: int) -> Rows:
     rng, columns = np.random.default_rng(0), dict[str, Column]()
-    factors = {own.expression: own for layout in layouts for own in layout.codings if isinstance(own, Factor)}
+    factors = {own.expression: own for layout in layouts for own in layout.sources if isinstance(own, Factor)}
     for name in model.fixed_covariates:
         if factor := factors.get(Name(name).text):
             codes = rng.permutation(count) % len(factor.levels)
@@ -112,9 +114,9 @@ def _made_up_rows(model: StoredModel, layouts: list[Layout], count: int) -> Rows
     return Rows(Table(count, columns))
 
 
-def _smooth_contains(outer: PSpline | RandomEffect, inner: PSpline | RandomEffect) -> bool:
-    if (outer.kind, outer.expression) != (inner.kind, inner.expression):
+def _smooth_contains(outer: Smooth, inner: Smooth) -> bool:
+    if (outer.kind, outer.sources) != (inner.kind, inner.sources):
         return False
-    if isinstance(outer, PSpline) and isinstance(inner, PSpline) and outer.df is not None:
+    if not (isinstance(outer, RandomEffect) or isinstance(inner, RandomEffect)) and outer.df is not None:
         return inner.df is not None and inner.df <= outer.df
     return True

@@ -11,6 +11,7 @@ from lssfit.errors import LssfitError, Notice, Plain, SpecError, listed, quoted,
 from lssfit.formula.variables import Formula
 from lssfit.limits import DEFAULT_LIMITS, Limits
 from lssfit.model.effort import likely_seconds
+from lssfit.model.estimators.planning import require_likelihood
 from lssfit.model.fit import fit_sample
 from lssfit.model.fitted import Fitted
 from lssfit.model.plan import Plan, plan, read_formula
@@ -90,6 +91,7 @@ class Planned:
 
 
 def plan_selection(spec: SelectionSpec, types: Mapping[str, ColumnType], limits: Limits = DEFAULT_LIMITS) -> Planned:
+    require_likelihood(spec, "Stepwise selection")
     start = plan(ModelSpec(**{name: getattr(spec, name) for name in ModelSpec.model_fields}), types, limits)
     for field, known in (("scope", start.formulas), ("keep", spec.scope)):
         for name in (name for name in getattr(spec, field) if name not in known):

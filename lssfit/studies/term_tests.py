@@ -6,6 +6,7 @@ from pydantic import Field
 from scipy import special
 
 from lssfit.errors import LssfitError, Plain
+from lssfit.model.estimators.planning import require_likelihood
 from lssfit.model.fitted import Fitted
 from lssfit.model.plan import Plan
 from lssfit.progress import Report, unreported
@@ -44,6 +45,7 @@ class TermTests(Plain):
 def drop_each_term(
     fitted: Fitted, planned: Plan, types: Mapping[str, ColumnType], cores: int, report: Report = unreported
 ) -> TermTests:
+    require_likelihood(planned.spec, "A test of terms")
     plans, outcomes = {}, dict[tuple[str, str], Refit | LssfitError]()
     dropped = [(name, term) for name, formula in planned.formulas.items() for term in droppable(formula.terms)]
     for name, term in dropped:
@@ -54,7 +56,10 @@ def drop_each_term(
         except LssfitError as error:
             outcomes[name, term_name(term)] = error
     outcomes |= zip(plans, Neighbourhood(planned, fitted.sample).fit(list(plans.values()), cores, report), strict=True)
-    whole, smooth = Refit.of(fitted), any(own.layout.smooths for own in fitted.model.predictors.values())
+    whole, smooth = (
+        Refit.of(fitted),
+        planned.is_adaptive or any(own.layout.smooths for own in fitted.model.predictors.values()),
+    )
     tests: dict[str, list[TermTest]] = {}
     for name, term in dropped:
         tests.setdefault(name, []).append(_test(term_name(term), whole, outcomes[name, term_name(term)], smooth))

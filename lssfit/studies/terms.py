@@ -18,7 +18,13 @@ def term_name(term: Term) -> str:
 
 def _columns(term: Term) -> frozenset[str]:
     """`x`, `pb(x)` and `factor(x)` are rival forms of one term."""
-    return frozenset(f"{own.argument.text}{' offset' * (own.kind == 'offset')}" for own in term)
+    return frozenset(
+        f"{each.argument.text}{' offset' * (own.kind == 'offset')}" for own in term for each in own.inputs or (own,)
+    )
+
+
+def _has_line(variable: Variable) -> bool:
+    return variable.kind in ("pb", "cs") and not variable.inputs
 
 
 def droppable(terms: Iterable[Term]) -> list[Term]:
@@ -44,7 +50,7 @@ class Scope:
 
     @classmethod
     def of(cls, start: Formula, largest: Formula, kept: Formula) -> "Scope":
-        lines = [(Variable.number(term[0].argument),) for term in largest.terms if term[0].kind == "pb"]
+        lines = [(Variable.number(term[0].argument),) for term in largest.terms if _has_line(term[0])]
         terms = {frozenset(own): own for own in reversed([*start.terms, *lines, *largest.terms])}
         return cls(tuple(reversed(terms.values())), frozenset(map(_columns, kept.terms)))
 
@@ -54,7 +60,9 @@ class Scope:
         for term in (own for own in self.terms if own not in present and own[0].kind != "offset"):
             if rival := forms.get(_columns(term)):
                 simpler = term[0].kind == "number"
-                keeps_margins = rival in free or {term[0].kind, rival[0].kind} == {"number", "pb"}
+                keeps_margins = rival in free or all(
+                    own.kind == "number" or _has_line(own) for own in (term[0], rival[0])
+                )
                 if keeps_margins and (dropping if simpler else adding):
                     yield Move(term, rival)
             elif adding and all(_columns(own) in forms for own in self.terms if _columns(own) < _columns(term)):

@@ -318,3 +318,8 @@ def test_refusals_name_the_cause(frame, change, model, code, mentions):
     with pytest.raises(lssfit.LssfitError) as refusal:
         lssfit.fit(frame.assign(**change), **{"family": "GA", "formulas": {"mu": "y ~ x"}, **model})
     assert (refusal.value.code, mentions in refusal.value.detail) == (code, True), refusal.value.detail
+
+
+def test_a_date_is_not_scored_as_a_number():
+    model = lssfit.fit([{"age": age, "y": age % 3} for age in range(9)], family="NO", formulas={"mu": "y ~ age"})
+    assert "must be a number" in model.predict([{"age": "2020-01-05"}]).error[0]

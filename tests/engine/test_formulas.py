@@ -116,7 +116,7 @@ def test_ns_spans_the_natural_splines(frame):
         ("y ~ a:pb(x)", "invalid_term", "interaction"),
         ("y ~ log(pb(x))", "invalid_term", "term of its own"),
         ("y ~ log(x, 2)", "invalid_term", "one argument"),
-        ("y ~ pb(x, lambda = 2)", "invalid_term", "pb(x, df = 3)"),
+        ("y ~ pb(x, lambda = 2)", "invalid_term", "pb(x, df = 3, by = z)"),
         ("y ~ poly(x, 2.5)", "invalid_term", "whole number"),
         ("y ~ log(y)", "invalid_term", "response"),
         ("y ~ 0", "invalid_term", "empty"),

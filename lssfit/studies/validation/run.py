@@ -139,7 +139,7 @@ def validate(
 def _start(plan: Plan, sample: Sample) -> dict[str, Floats] | None:
     """A fit to all the rows only says where each fold's own search begins."""
     with suppress(LssfitError):
-        return None if plan.mixture else fit_sample(plan, sample).as_start()
+        return None if plan.mixture or plan.spec.estimator or plan.is_adaptive else fit_sample(plan, sample).as_start()
     return None
 
 

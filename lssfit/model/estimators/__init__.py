@@ -1,0 +1,1 @@
+"""Sets a model out for each estimator, and reads the answer back."""
