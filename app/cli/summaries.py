@@ -20,6 +20,9 @@ def fit_text(model: StoredModel) -> str:
         for number, own in enumerate(summary.components or (), 1)
     ]
     facts += [
+        ("" if k else "Estimator", own) for k, own in enumerate(summary.estimator.lines if summary.estimator else ())
+    ]
+    facts += [
         ("Rows", f"{summary.n:,} used, {summary.n_dropped:,} left out"),
         ("Fit", f"deviance {summary.deviance:.2f}, df {summary.df:.2f}, AIC {summary.aic:.2f}, BIC {summary.bic:.2f}"),
     ]
@@ -33,7 +36,8 @@ def fit_text(model: StoredModel) -> str:
 def _terms(model: StoredModel) -> Iterator[tuple[str, ...]]:
     summary = model.summary
     for name, own in summary.coefficients.items():
-        yield from _rows(model.scale_of(name), own, summary.smooths.get(name, []))
+        selected = [each for each in own if each.estimate or not summary.estimator]
+        yield from _rows(model.scale_of(name), selected, summary.smooths.get(name, []))
     for k, component in enumerate(summary.components or ()):
         for name, own in (component.coefficients | {WEIGHT: component.mixing}).items():
             yield from _rows(model.scale_of(label(name, k)), own, component.smooths.get(name, []))

@@ -83,3 +83,9 @@ def test_what_cannot_be_answered_is_an_error_and_never_nan(rng):
     for wrong in ({"mu": "bmi ~ age"}, {"point": "mode"}, {"options": {"family": "GA"}}, {"options": {"sead": 1}}):
         with pytest.raises(lssfit.SpecError):
             GamlssRegressor(**wrong).fit(X, Y)
+
+
+def test_a_lasso_gets_every_column_though_they_outnumber_the_rows(rng):
+    x = rng.normal(size=(60, 80))
+    fitted = GamlssRegressor(options={"estimator": {"kind": "lasso"}}).fit(x, 3 * x[:, 79] + rng.normal(size=60))
+    assert "x79" in fitted.model_.summary.estimator.selected["mu"]

@@ -89,6 +89,8 @@ def test_every_field_has_an_option(run):
             """--family NO --truncation lower=-1 --truncation '{"upper": 99}' --resolution 0.1""",
             {"family": "NO", "truncation": {"lower": -1, "upper": 99}, "resolution": 0.1},
         ),
+        ("--family NO --estimator lasso", {"family": "NO", "estimator": {"kind": "lasso"}}),
+        ("--family NO --estimator boosting steps=9", {"family": "NO", "estimator": {"kind": "boosting", "steps": 9}}),
         ("--family BE --response-range -1 99", {"family": "BE", "response_range": [-1, 99]}),
         ("""--mixture 'families=["NO", "GA"]' starts=2""", {"mixture": {"families": ["NO", "GA"], "starts": 2}}),
     ],
