@@ -78,7 +78,11 @@ def time_uploads(client: Client, folder: Path) -> None:
     some.to_excel(book := io.BytesIO(), index=False)
 
     def cells() -> object:
-        return CalamineWorkbook.from_filelike(io.BytesIO(book.getvalue())).get_sheet_by_index(0).to_python()
+        return (
+            CalamineWorkbook.from_filelike(io.BytesIO(book.getvalue()))
+            .get_sheet_by_index(0, load_merged_cells=False)
+            .to_python()
+        )
 
     upload("xlsx", rows, book.getvalue(), "Calamine reads its cells", cells)
 
