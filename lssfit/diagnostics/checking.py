@@ -24,7 +24,7 @@ from lssfit.model.plan import Plan
 from lssfit.model.sample import select_rows
 from lssfit.model.stored import StoredModel
 from lssfit.numerics.arrays import Floats
-from lssfit.numerics.threads import in_threads, one_blas_thread
+from lssfit.numerics.threads import in_threads, using_cores
 from lssfit.progress import Report, unreported
 from lssfit.tables.table import Numeric, Table, Text
 
@@ -34,17 +34,17 @@ MOST_LEVELS = 50
 
 
 def fit_and_check(plan: Plan, table: Table, cores: int = 1, report: Report = unreported) -> StoredModel:
-    with np.errstate(all="ignore"), one_blas_thread():
+    with np.errstate(all="ignore"), using_cores(cores):
         sample = select_rows(plan, table)
         tasks: list[Callable[[], Any]] = [partial(fit_sample, plan, sample, report)]
         tasks += [partial(Marginal.of, sample)] if plan.variables else []
-        fitted, *marginal = in_threads(tasks, sample.rows.count, cores)
+        fitted, *marginal = in_threads(tasks, sample.rows.count)
     return checked(fitted, cores, *marginal)
 
 
 def checked(fitted: Fitted, cores: int = 1, marginal: Marginal | None = None) -> StoredModel:
-    with np.errstate(all="ignore"), one_blas_thread():
-        residuals = Residuals.of(fitted, cores)
+    with np.errstate(all="ignore"), using_cores(cores):
+        residuals = Residuals.of(fitted)
         tasks: dict[str, Callable[[], Any]] = {
             "r2": partial(pseudo_r2, fitted, residuals.rows, marginal),
             "by_covariate": partial(_by_covariates, fitted, residuals),
@@ -52,7 +52,7 @@ def checked(fitted: Fitted, cores: int = 1, marginal: Marginal | None = None) ->
             "identity": partial(identify, fitted.sample),
             "extents": partial(_extents, fitted),
         }
-        parts = dict(zip(tasks, in_threads(list(tasks.values()), residuals.values.size, cores), strict=True))
+        parts = dict(zip(tasks, in_threads(list(tasks.values()), residuals.values.size), strict=True))
         independent, positive = _independent(fitted, residuals), bool(fitted.sample.recorded.min() > 0)
         checks = Checks(
             independent=independent,

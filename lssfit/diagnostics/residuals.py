@@ -1,7 +1,6 @@
 """Normalised quantile residuals (Dunn and Smyth, 1996)."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from scipy import special
@@ -11,9 +10,8 @@ from lssfit.model.fitted import Fitted
 from lssfit.model.member import uniform_draws
 from lssfit.model.placement import place
 from lssfit.numerics.arrays import Floats, Indices
-from lssfit.numerics.threads import in_threads
+from lssfit.numerics.threads import by_shares, runs
 
-_BLOCK_ROWS = 16_384
 _MOST_REPEATS, _ALWAYS_REPEATED = 4, 200_000
 # The plain seed's stream may be the very one that a user drew the covariates from.
 _STREAM = 0x7265736964
@@ -33,18 +31,18 @@ class Residuals:
     rows: Indices | slice  # the row of each value
 
     @classmethod
-    def of(cls, fitted: Fitted, cores: int = 1) -> "Residuals":
+    def of(cls, fitted: Fitted) -> "Residuals":
         sample = fitted.sample
         everyone, weights = np.arange(sample.rows.count), sample.weights
         if weights is None:
-            return cls(_scores(fitted, everyone, _draws(fitted, everyone.size), cores), slice(None))
+            return cls(_scores(fitted, everyone, _draws(fitted, everyone.size)), slice(None))
         # Weights that are not counts give Kish's effective size, by a systematic sample of the sorted residuals.
         size = weights.sum() if sample.weights_are_counts else weights.sum() ** 2 / (weights @ weights)
         size = round(min(size, max(_MOST_REPEATS * everyone.size, _ALWAYS_REPEATED)))
-        order = _scores(fitted, everyone, np.full(everyone.size, 0.5), cores).argsort()
+        order = _scores(fitted, everyone, np.full(everyone.size, 0.5)).argsort()
         reached = weights[order].cumsum()
         rows = np.sort(order[reached.searchsorted((np.arange(size) + 0.5) * (reached[-1] / size))])
-        return cls(_scores(fitted, rows, _draws(fitted, size), cores), rows)
+        return cls(_scores(fitted, rows, _draws(fitted, size)), rows)
 
 
 def _draws(fitted: Fitted, size: int) -> Floats:
@@ -53,22 +51,22 @@ def _draws(fitted: Fitted, size: int) -> Floats:
     return uniform_draws(size, [fitted.model.spec.seed, _STREAM])
 
 
-def _scores(fitted: Fitted, rows: Indices, draws: Floats, cores: int = 1) -> Floats:
+def _scores(fitted: Fitted, rows: Indices, draws: Floats) -> Floats:
     """`rows` are in order."""
     sample, scores = fitted.sample, np.empty(rows.size)
     law, dense = sample.response.law, bool(sample.dense.all())
 
-    def fill(part: slice) -> None:
-        own = _as_slice(rows[part]) if sample.weights is None else rows[part]
-        distribution, seen = fitted.distribution.take(own), sample.observed[own]
-        if dense:
-            scores[part] = distribution.normal_score(seen.y[:, None])[:, 0]
-        else:
-            scores[part] = place(distribution, law.support, seen).score(np.log(draws[part, None]))[:, 0]
+    def fill(share: slice) -> None:
+        for part in runs(rows.size, share):
+            own = _as_slice(rows[part]) if sample.weights is None else rows[part]
+            distribution, seen = fitted.distribution.take(own), sample.observed[own]
+            if dense:
+                scores[part] = distribution.normal_score(seen.y[:, None])[:, 0]
+            else:
+                scores[part] = place(distribution, law.support, seen).score(np.log(draws[part, None]))[:, 0]
 
     with np.errstate(all="ignore"):
-        parts = [slice(start, start + _BLOCK_ROWS) for start in range(0, rows.size, _BLOCK_ROWS)]
-        in_threads([partial(fill, part) for part in parts], rows.size, cores)
+        by_shares(fill, rows.size)
     # A value on the very edge of the support has no finite score. It takes that of the most extreme rank.
     on_edge = ~np.isfinite(scores)
     if isinstance(law, Truncated):

@@ -25,16 +25,17 @@ class Worm:
         z = special.ndtri(p)
         return z, _half_width(p, z, n)
 
-    def _mirrored(self, half: Floats, sign: int) -> Floats:
-        return np.concatenate([half, sign * half[: self.observed.size // 2][::-1]])
-
     @cached_property
     def expected(self) -> Floats:
-        return self._mirrored(self._lower_half[0], -1)
+        half = self._lower_half[0]
+        return np.concatenate([half, -half[: self.observed.size // 2][::-1]])
 
     @property
     def outside(self) -> int:
-        return int(np.count_nonzero(np.abs(self.observed - self.expected) > self._mirrored(self._lower_half[1], 1)))
+        (z, band), n = self._lower_half, self.observed.size
+        lower, upper = self.observed[: z.size], self.observed[::-1][: n // 2]
+        below = np.count_nonzero(np.abs(lower - z) > band)
+        return int(below + np.count_nonzero(np.abs(upper + z[: n // 2]) > band[: n // 2]))
 
     @property
     def filliben(self) -> float | None:

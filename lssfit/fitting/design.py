@@ -1,17 +1,17 @@
 """All predictors' blocks as one system: where each coefficient sits, and sums over rows in those coordinates."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
 from lssfit.errors import SpecError
-from lssfit.numerics.arrays import Codes, Floats, Number
+from lssfit.numerics.arrays import Codes, Floats, Indices, Number
 from lssfit.numerics.blocks import Banded, Block, Dense, Penalised, add_cross
 from lssfit.numerics.curvature import Curvature
 from lssfit.numerics.jets import Jet
-
-_BLOCK_ROWS = 8192  # Temporaries of this length stay in cache.
+from lssfit.numerics.threads import by_shares, runs
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +20,12 @@ class Predictor:
     smooths: Sequence[Penalised]
     offset: Floats | float
     constant: bool  # An intercept alone, which is kept as a scalar.
+
+    def take(self, rows: Indices) -> "Predictor":
+        """For a sample of the rows, on which the columns are only nearly orthogonal."""
+        offset = self.offset[rows] if isinstance(self.offset, np.ndarray) else self.offset
+        linear = Dense(self.linear.columns.take(rows, axis=1))
+        return Predictor(linear, [own.take(rows) for own in self.smooths], offset, self.constant)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +77,12 @@ class Design:
         self.by_predictor = [[piece for piece in self.pieces if piece.predictor == k] for k in range(len(predictors))]
         self.mass = np.concatenate([p.smooth.mass if p.smooth else np.full(p.block.size, rows) for p in self.pieces])
         self.owner = np.concatenate([np.full(p.own.stop - p.own.start, p.predictor) for p in self.pieces])
+        # Between two predictors with the same blocks, half the products repeat the others.
+        self.twins = {
+            (j, k)
+            for j, k in combinations(range(len(predictors)), 2)
+            if predictors[j] is predictors[k] and predictors[j].smooths and not self.effects
+        }
         self._kin = list(kin or range(len(predictors)))
         self.kin = np.array(self._kin)[self.owner]
 
@@ -87,19 +99,29 @@ class Design:
     def predict(self, theta: Floats) -> Floats:
         """Every predictor's values on every row."""
         etas = np.empty((len(self.predictors), self.rows))
-        for rows, values in self.predictions(theta):
-            for eta, value in zip(etas, values, strict=True):
-                eta[rows] = value
+        self._fill(theta, list(etas), list)
         return etas
 
-    def compact_predictors(self, theta: Floats) -> list[Number]:
-        """As `predict`, but one that is constant is a scalar."""
-        return [eta[0] if own.constant else eta for eta, own in zip(self.predict(theta), self.predictors, strict=True)]
+    def compact_predictors(self, theta: Floats, change: Callable[[list[Number]], list[Number]] = list) -> list[Number]:
+        """As `predict`, but one that is constant is a scalar. `change` is applied to each run of rows."""
+        first = change(next(self.predictions(theta, slice(0, 1)))[1])
+        results = [np.empty(self.rows) if np.ndim(own) else own for own in first]
+        self._fill(theta, results, change)
+        return results
 
-    def predictions(self, theta: Floats) -> Iterator[tuple[slice, list[Number]]]:
+    def _fill(self, theta: Floats, results: list[Number], change: Callable[[list[Number]], list[Number]]) -> None:
+        def fill(share: slice) -> None:
+            for rows, values in self.predictions(theta, share):
+                for result, value in zip(results, change(values), strict=True):
+                    if np.ndim(result):
+                        result[rows] = value
+
+        by_shares(fill, self.rows)
+
+    def predictions(self, theta: Floats, share: slice | None = None) -> Iterator[tuple[slice, list[Number]]]:
         """Every predictor's values, for one run of rows at a time."""
         raw = {piece: piece.raw_coefficients(theta) for piece in self.pieces}
-        for rows in runs(self.rows):
+        for rows in runs(self.rows, share):
             start, etas = rows.start, list[Number]()
             for predictor, pieces in zip(self.predictors, self.by_predictor, strict=True):
                 if predictor.constant:
@@ -137,10 +159,17 @@ class Sums:
             for piece in pieces[k]:
                 piece.block.project(weights, rows.start, self._gradient[piece.raw])
         for (j, k), partial in jet.second.items():
-            weights = per_row(partial, count)
+            weights, halved = per_row(partial, count), j == k or (j, k) in self._design.twins
             for position, a in enumerate(pieces[j]):
-                for b in pieces[k][position if j == k else 0 :]:
+                for b in pieces[k][position if halved else 0 :]:
                     self._add_pair(a, b, weights, rows.start)
+
+    def __iadd__(self, other: "Sums") -> "Sums":
+        self._gradient += other._gradient
+        self._strip += other._strip
+        self._groups += other._groups
+        self.row_information += other.row_information
+        return self
 
     def _add_pair(self, a: Piece, b: Piece, weights: Floats, start: int) -> None:
         if a.effect is not None and b.effect is not None:
@@ -161,6 +190,12 @@ class Sums:
         core = self._strip[:size] + self._strip[:size].T
         for piece in core_pieces:
             core[piece.raw, piece.raw] *= 0.5
+        for j, k in self._design.twins:
+            for (a, c), (b, d) in combinations(
+                zip(*(self._design.by_predictor[own] for own in (j, k)), strict=True), 2
+            ):
+                core[c.raw, b.raw] = core[a.raw, d.raw]
+                core[b.raw, c.raw] = core[a.raw, d.raw].T
         core = in_own_coordinates(in_own_coordinates(core, core_pieces).T, core_pieces)
         groups = self._groups + self._groups.transpose(1, 0, 2)
         groups[range(len(groups)), range(len(groups))] *= 0.5
@@ -171,10 +206,6 @@ class Sums:
 def in_own_coordinates(raw: Floats, pieces: list[Piece]) -> Floats:
     parts = [raw[..., p.raw] if p.transform is None else raw[..., p.raw] @ p.transform for p in pieces]
     return np.concatenate(parts, axis=-1)
-
-
-def runs(rows: int) -> Iterator[slice]:
-    return (slice(start, min(start + _BLOCK_ROWS, rows)) for start in range(0, rows, _BLOCK_ROWS))
 
 
 def per_row(partial: Number, count: int) -> Floats:

@@ -26,8 +26,9 @@ def interpolated_rows(
     can_dive = likelihood.free[:2] == ["mu", "sigma"] and not design.predictors[1].constant
     if not splines or not can_dive or likelihood.family.support.whole:
         return np.empty(0, dtype=np.intp)
-    sparse = [(np.bincount(block.first) <= _SPARSE_INTERVAL)[block.first] for _, block, _ in splines]
-    rows = np.logical_or.reduce(sparse).nonzero()[0]
+    counts = [(block, block.rows_by_first) for _, block, _ in splines]
+    sparse = [(own <= _SPARSE_INTERVAL)[block.first] for block, own in counts if own[own > 0].min() <= _SPARSE_INTERVAL]
+    rows = np.flatnonzero(np.logical_or.reduce(sparse))
     linear = design.predictors[0].linear.columns[:, rows].T
     # A row with a coefficient of its own is the formula's doing, and is reported as such.
     shared = (linear**2).sum(axis=1) < 0.99 * design.rows

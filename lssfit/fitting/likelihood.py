@@ -31,7 +31,7 @@ class Likelihood:
     truncation: tuple[Floats, Floats] | None = None  # `Truncated.ends`
     origin: float = 0.0  # What was subtracted from the response, and so from mu.
     expected_at_cusps: bool = True
-    interpolated: Floats | None = None  # 1 for the rows of `leverage.interpolated_rows`, and 0 for the others
+    interpolated: Mask | None = None  # the rows of `leverage.interpolated_rows`
 
     @property
     def law(self) -> Law:
@@ -61,6 +61,9 @@ class Likelihood:
         positive = self.family.parameters["mu"].domain.lower == 0
         return np.maximum(rough, 0.1 * self.average(np.abs(rough))) if positive and rough.min() <= 0 else rough
 
+    def take(self, rows: Indices) -> Likelihood:
+        return replace(self, observed=self.observed[rows], weights=None if self.weights is None else self.weights[rows])
+
     def rounded(self, width: float, *, expected: bool) -> Likelihood:
         law = self.law.rounded(width)
         if law is self.law:
@@ -80,10 +83,17 @@ class Likelihood:
             for name, parameter in self.family.parameters.items()
         ]
 
-    def columns(self, etas: Sequence[Number]) -> list[Floats]:
-        """The parameters on the response's own origin, and any trials, as a `Distribution` takes them."""
+    def recorded_parameters(self, etas: Sequence[Number]) -> list[Number]:
+        """On the response's own origin."""
         mu, *others = self.parameters(etas)
-        return [np.reshape(own, (-1, 1)) for own in (mu + self.origin, *others, *self.observed.known)]
+        return [mu + self.origin, *others]
+
+    def as_columns(self, parameters: Sequence[Number]) -> list[Floats]:
+        """With any trials, as a `Distribution` takes them."""
+        return [np.reshape(own, (-1, 1)) for own in (*parameters, *self.observed.known)]
+
+    def columns(self, etas: Sequence[Number]) -> list[Floats]:
+        return self.as_columns(self.recorded_parameters(etas))
 
     def by_name(self, etas: Sequence[Number]) -> dict[str, Floats]:
         """The predictors on the response's own origin, as a start for a similar fit."""
@@ -95,7 +105,7 @@ class Likelihood:
     def values(self, rows: slice | Indices, etas: Sequence[Number]) -> Number:
         terms = self.bounded(rows, etas)
         if self.interpolated is not None:
-            terms = terms + self.interpolated[rows] * np.log(self.parameters(etas)[1])
+            terms = terms + np.log(self.parameters(etas)[1]) * (1.0 * self.interpolated[rows])
         return terms if self.weights is None else terms * self.weights[rows]
 
     def bounded(self, rows: slice | Indices, etas: Sequence[Number]) -> Number:

@@ -12,6 +12,7 @@ from lssfit.fitting.leverage import interpolated_rows
 from lssfit.fitting.maximum import Maximum, Restraint
 from lssfit.fitting.newton import Outcome
 from lssfit.fitting.problem import OneFamily, Problem
+from lssfit.fitting.rehearsal import rehearsed
 from lssfit.fitting.search import Search
 from lssfit.fitting.start import beyond_the_limits, start_near, starts
 from lssfit.numerics.arrays import Floats
@@ -29,17 +30,20 @@ def maximise(problem: OneFamily, near: Mapping[str, Floats] | None = None) -> Ma
     maxima: list[Maximum] = []
     failures: list[FitError] = []
 
-    def climb_from(chosen: list[Floats]) -> None:
+    def climb_from(chosen: list[Floats], posed: OneFamily = problem) -> None:
         for start in chosen:
             try:
-                maxima.append(restrained_as_needed(problem, partial(_sparing_interpolated_rows, problem, start)))
+                maxima.append(restrained_as_needed(posed, partial(_sparing_interpolated_rows, posed, start)))
             except FitError as failure:
                 failures.append(failure)
 
     # Truncated rows say little about where the parent lies, so the likeliest start is a poor guide.
     searches = max(likelihood.family.searches, _TRUNCATED_SEARCHES if likelihood.truncation else 1)
-    if near and searches == 1:  # Among several maxima, it would choose one.
-        climb_from([start_near(design, likelihood, near)])
+    if searches == 1:  # Among several maxima, a near start would choose one.
+        if near:
+            climb_from([start_near(design, likelihood, near)])
+        elif rehearsal := rehearsed(problem, maximise):
+            climb_from([rehearsal[1]], rehearsal[0])
         if maxima:
             return maxima[0]
         failures.clear()
@@ -98,7 +102,7 @@ def restrained_as_needed(problem: Problem, search: Callable[[Restraint], Maximum
 
 
 def _sparing_interpolated_rows(problem: OneFamily, start: Floats, restraint: Restraint) -> Maximum:
-    interpolated = np.zeros(problem.design.rows)
+    interpolated = np.full(problem.design.rows, False)
     for _ in range(_MOST_ATTEMPTS):
         search = Search(problem, start, restraint)
         result: Maximum | FitError
@@ -109,7 +113,7 @@ def _sparing_interpolated_rows(problem: OneFamily, start: Floats, restraint: Res
         rows = interpolated_rows(problem.design, problem.likelihood, search.climb.theta, search.own_factor)
         if interpolated[rows].all():
             break
-        interpolated[rows] = 1
+        interpolated[rows] = True
         problem = replace(problem, likelihood=replace(problem.likelihood, interpolated=interpolated))
     if isinstance(result, FitError):
         raise result

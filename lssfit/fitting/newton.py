@@ -15,6 +15,7 @@ from lssfit.numerics.curvature import Curvature, Factor
 # Decrements are in units of deviance, and about equal what is left to gain.
 _CONVERGED = 1e-5
 _NOISE = 1e-3
+_SURE_PER_ROW = 1e-7
 _NEAR_PER_ROW = 0.2  # Further from the maximum, the quadratic is no guide to the smoothing.
 _LONGEST_STEP = 2.0
 _LONGEST_LAST_STEP = 0.05
@@ -63,11 +64,14 @@ class Climb:
         settled = not (tune and self.penalty.pieces)
         if not settled and self.decrement < max(_NEAR_PER_ROW * self.objective.design.rows, 10):
             settled = self.penalty.tune(self.local)
-        step, undamped = self._step()
-        if settled and undamped and self.decrement < _CONVERGED:
+        before, (step, undamped) = self.decrement, self._step()
+        # Where the decrement falls this fast, the last step needs no check, and hardly changes the curvature.
+        sure = self.decrement < _SURE_PER_ROW * self.objective.design.rows and before < np.inf
+        if settled and undamped and (self.decrement < _CONVERGED or (sure and self.decrement**2 < _CONVERGED * before)):
             # On a plateau, a step that promises next to nothing can be very long, and lead off it.
             self.last_step = step if (self.sizes(step) < _LONGEST_LAST_STEP * self.step_units).all() else None
-            return Outcome.CONVERGED
+            if self.last_step is not None or self.decrement < _CONVERGED:
+                return Outcome.CONVERGED
         if self._advance(step):
             return Outcome.UNFINISHED
         level = self.decrement < _NOISE

@@ -8,6 +8,7 @@ from lssfit.fitting.design import Design, Sums
 from lssfit.numerics.arrays import Floats, Number
 from lssfit.numerics.curvature import Curvature
 from lssfit.numerics.jets import Jet
+from lssfit.numerics.threads import by_shares
 
 
 class RowLikelihood(Protocol):
@@ -55,18 +56,28 @@ class RowObjective:
         return self.likelihood.mean_weight
 
     def value(self, theta: Floats) -> float:
-        total = sum(float(self.likelihood.values(rows, etas).sum()) for rows, etas in self.design.predictions(theta))
+        def of(share: slice) -> float:
+            return sum(float(self.likelihood.values(*run).sum()) for run in self.design.predictions(theta, share))
+
+        total = sum(by_shares(of, self.design.rows))
         return total if math.isfinite(total) else -math.inf
 
     def expand(self, theta: Floats, floor: float = -math.inf) -> Local | None:
-        sums, value = Sums(self.design), 0.0
-        for rows, etas in self.design.predictions(theta):
-            jet = self.likelihood.derivatives(rows, etas)
-            value += float(jet.value.sum())
-            if not math.isfinite(value) or (rows.stop == self.design.rows and value < floor):
-                return None
-            sums.add(rows, jet)
-        return expansion(theta, value, sums)
+        def of(share: slice) -> tuple[float, Sums]:
+            sums, value = Sums(self.design), 0.0
+            for rows, etas in self.design.predictions(theta, share):
+                jet = self.likelihood.derivatives(rows, etas)
+                value += float(jet.value.sum())
+                if not math.isfinite(value) or (rows.stop - share.start == self.design.rows and value < floor):
+                    break
+                sums.add(rows, jet)
+            return value, sums
+
+        (value, sums), *others = by_shares(of, self.design.rows)
+        for more, own in others:
+            value += more
+            sums += own
+        return expansion(theta, value, sums) if math.isfinite(value) and value >= floor else None
 
 
 def expansion(theta: Floats, value: float, sums: Sums) -> Local | None:

@@ -41,6 +41,8 @@ class Observed:
         return self.y if self.trials is None else self.y / np.maximum(self.trials, 1)
 
     def shifted(self, origin: float) -> Observed:
+        if not origin:
+            return self
         lower, upper = (None if ends is None else ends - origin for ends in (self.lower, self.upper))
         return Observed(self.y - origin, self.trials, lower, upper)
 

@@ -22,7 +22,7 @@ _PATIENCE = 25
 class Penalty:
     """½ Σ precision × (theta − centre)², with one precision, exp(rho), for all the coordinates of a smooth."""
 
-    def __init__(self, design: Design, start: Local, tether: Floats, restraint: float) -> None:
+    def __init__(self, design: Design, start: Local, tether: Floats, restraint: float, rho: Floats | None) -> None:
         """`tether` is, for each predictor, the precision that ties its unpenalised coefficients to their start.
 
         `restraint` is the least penalty on automatic smooths outside mu, relative to a stiff one.
@@ -46,7 +46,8 @@ class Penalty:
         stiff = np.log([smooth.stiff for smooth in smooths])
         self._floor = np.where(self._automatic & ~located, stiff + np.log(restraint), -np.inf)
         supple = np.log([smooth.supple for smooth in smooths])
-        self._set(np.maximum(np.where(located, supple, stiff), self._floor) + self._log_information(start))
+        usual = np.maximum(np.where(located, supple, stiff), self._floor) + self._log_information(start)
+        self._set(usual if rho is None or restraint else rho)
         self._rounds = 0
         self._reach = np.full(len(self.pieces), _LONGEST_MOVE)
         self._last_move = np.zeros(len(self.pieces))

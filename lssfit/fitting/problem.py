@@ -16,6 +16,7 @@ from lssfit.fitting.objective import Objective, RowObjective
 from lssfit.fitting.start import predictor_units
 from lssfit.fitting.survey import Survey, survey
 from lssfit.numerics.arrays import Floats
+from lssfit.numerics.threads import shares
 from lssfit.progress import Report, unreported
 
 
@@ -34,6 +35,7 @@ class Problem(ABC):
     design: Design
     row_number: Callable[[int], int] = int  # in the user's table, for errors
     report: Report = unreported
+    smoothing: Floats | None = None  # The log penalties to start from, if a start is near the maximum.
 
     @property
     @abstractmethod
@@ -86,7 +88,7 @@ class OneFamily(Problem):
         return RowObjective(self.design, self.likelihood.rounded(width, expected=expected))
 
     def survey(self, theta: Floats) -> Survey:
-        return survey(self.likelihood, self.design.predictions(theta))
+        return survey(self.likelihood, *(self.design.predictions(theta, own) for own in shares(self.design.rows)))
 
     def units(self, start: Floats) -> Floats:
         linear = (self.design.linear(k).own for k in range(len(self.roles)))

@@ -89,8 +89,9 @@ class Search:
     def _fresh_climb(self) -> Climb:
         held = np.isin(self._problem.names, self._restraint.held)
         tether = self._tether(np.where(held, _HOLD_PER_ROW * self._design.rows, _TETHER))
-        penalty = Penalty(self._design, self._start, tether, self._restraint.smoothing)
-        return Climb(self._objective, penalty, self._start, self._problem.step_units)
+        penalty = Penalty(self._design, self._start, tether, self._restraint.smoothing, self._problem.smoothing)
+        near = self._problem.smoothing is not None
+        return Climb(self._objective, penalty, self._start, self._problem.step_units, decrement=0 if near else np.inf)
 
     def _tether(self, strength: Floats | float) -> Floats:
         return strength * self._problem.mean_weight / self._units**2

@@ -1,12 +1,11 @@
 """A fit from start to finish."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
 from lssfit.errors import DataError, FitError, quoted
 from lssfit.fitting.estimators.anchor import anchored
-from lssfit.fitting.likelihood import Likelihood
 from lssfit.fitting.maximise import maximise
 from lssfit.formula.syntax import label
 from lssfit.model.adapting import fit_adaptively
@@ -27,7 +26,7 @@ from lssfit.model.sample import Sample
 from lssfit.model.stored import StoredModel, StoredPredictor
 from lssfit.model.summarising import summarise
 from lssfit.model.summary import Summary
-from lssfit.numerics.arrays import Floats, Number
+from lssfit.numerics.arrays import Floats
 from lssfit.numerics.threads import one_blas_thread
 from lssfit.progress import Report, unreported
 from lssfit.version import VERSION
@@ -76,16 +75,14 @@ def fit_sample(
 def _of_estimates(plan: Plan, sample: Sample, estimates: Estimates, found: EstimatorReport | None) -> Fitted:
     summary = summarise(sample, estimates).model_copy(update={"estimator": found})
     model = _stored(plan, sample, estimates.predictors(), estimates.covariance(), summary)
-    return _fitted(model, sample, estimates.problem.likelihoods[0], estimates.etas)
+    (likelihood,) = estimates.problem.likelihoods
+    parameters = estimates.design.compact_predictors(estimates.maximum.theta, likelihood.recorded_parameters)
+    return Fitted(model, sample, Single(sample.response.law, likelihood.as_columns(parameters)))
 
 
 def _of_outcome(plan: Plan, sample: Sample, outcome: Outcome) -> Fitted:
     model = _stored(plan, sample, outcome.predictors, [], outcome.summary(sample))
-    return _fitted(model, sample, outcome.likelihood, list(outcome.etas))
-
-
-def _fitted(model: StoredModel, sample: Sample, likelihood: Likelihood, etas: Sequence[Number]) -> Fitted:
-    return Fitted(model, sample, Single(sample.response.law, likelihood.columns(etas)))
+    return Fitted(model, sample, Single(sample.response.law, outcome.likelihood.columns(list(outcome.etas))))
 
 
 def _stored(

@@ -4,6 +4,7 @@ Each operation covers the rows from `start` on, as many as its row vector has, a
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from lssfit.numerics.arrays import (
     inlined,
     kernel,
 )
+from lssfit.numerics.threads import runs
 
 _BLAS_COLUMNS = 48  # From this width BLAS beats the tiled kernel.
 _TILE_ROWS = 512
@@ -56,6 +58,10 @@ class Banded:
     def project(self, weights: Floats, start: int, out: Floats) -> None:
         _banded_project(self.first, self.values, weights, start, out)
 
+    @cached_property
+    def rows_by_first(self) -> Indices:
+        return np.sum([np.bincount(self.first[rows], minlength=self.size) for rows in runs(self.first.size)], axis=0)
+
     def dense(self, rows: Indices) -> Floats:
         """(rows, size)"""
         matrix = np.zeros((rows.size, self.size))
@@ -75,6 +81,10 @@ class Penalised:
     mass: Floats  # each coordinate's sum of squares over the rows
     df: float | None = None  # None to choose it from the data
 
+    def take(self, rows: Indices) -> "Penalised":
+        block = Banded(self.block.first[rows], self.block.values.take(rows, axis=0), self.block.size)
+        return Penalised(block, self.transform, self.mass * (rows.size / self.block.first.size), self.df)
+
     @property
     def supple(self) -> float:
         """A penalty, for rows of unit information, that lets the term follow the data fairly closely."""
@@ -92,7 +102,10 @@ def add_cross(a: Block, b: Block, weights: Floats, start: int, out: Floats, top:
     """Adds A'WB to `out` with its corner at (top, left). If only one block is banded, it must be `a`."""
     if isinstance(b, Banded):
         assert isinstance(a, Banded)
-        _banded_banded(a.first, a.values, b.first, b.values, weights, start, out, top, left)
+        if a is b and a.values.shape[1] == 4:
+            _spline_squared(a.first, a.values, a.size, weights, start, out, top, left)
+        else:
+            _banded_banded(a.first, a.values, b.first, b.values, weights, start, out, top, left)
     elif isinstance(a, Banded):
         _banded_dense(a.first, a.values, a.size, b.columns, weights, start, out, top, left)
     elif min(a.size, b.size) < _BLAS_COLUMNS:
@@ -166,6 +179,22 @@ def _banded_banded(
             for j in range(a.shape[1]):
                 for k in range(b.shape[1]):
                     flat[np.uintp(corner + j * stride + k)] += weights[i] * a[i, j] * b[i, k]
+
+
+@kernel(CODES, MATRIX, INDEX, VECTOR, INDEX, OUT_MATRIX, INDEX, INDEX)
+def _spline_squared(
+    first: Codes, a: Floats, size: int, weights: Floats, start: int, out: Floats, top: int, left: int
+) -> None:
+    first, a, sums = first[start:], a[start:], np.zeros(size * 12)
+    for i in range(weights.size):  # Ten different products, in three runs of four.
+        (p, q, r, s), weight, at = _quad(a, i), weights[i], first[i] * 12
+        _add_quad(sums, at, weight * p, (p, q, r, s))
+        _add_quad(sums, at + 4, weight * s, (p, q, r, s))
+        _add_quad(sums, at + 8, weight, (q * q, q * r, r * r, 0.0))
+    places = (0, 1, 2, 3, 1, 8, 9, 5, 2, 9, 10, 6, 3, 5, 6, 7)
+    for interval in range(size - 3):
+        for j in range(16):
+            out[top + interval + j // 4, left + interval + j % 4] += sums[interval * 12 + places[j]]
 
 
 @kernel(CODES, MATRIX, INDEX, MATRIX, VECTOR, INDEX, OUT_MATRIX, INDEX, INDEX)

@@ -4,10 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from lssfit.fitting.design import Predictor
 from lssfit.fitting.mixture.parts import Component, Parts
 from lssfit.numerics.arrays import Indices
-from lssfit.numerics.blocks import Banded, Dense
 
 _ROWS, _ROWS_FOR_A_COEFFICIENT, _FEWEST_GROUPS = 6_000, 50, 300
 
@@ -24,26 +22,11 @@ def subsample(parts: Parts, seed: int) -> Parts | None:
     return replace(
         parts,
         components=[components[own] for own in parts.components],
-        terms={name: replace(own, whole=_predictor(own.whole, rows, share)) for name, own in parts.terms.items()},
-        mixing=_predictor(parts.mixing, rows, share),
+        terms={name: replace(own, whole=own.whole.take(rows)) for name, own in parts.terms.items()},
+        mixing=parts.mixing.take(rows),
         groups=None if parts.groups is None else np.unique(parts.groups[rows], return_inverse=True)[1].astype(np.int32),
     )
 
 
 def _component(own: Component, rows: Indices) -> Component:
-    whole = own.likelihood
-    likelihood = replace(
-        whole, observed=whole.observed[rows], weights=None if whole.weights is None else whole.weights[rows]
-    )
-    return Component(likelihood, None if own.impossible is None else own.impossible[rows])
-
-
-def _predictor(own: Predictor, rows: Indices, share: float) -> Predictor:
-    smooths = [
-        replace(
-            each, block=Banded(each.block.first[rows], each.block.values[rows], each.block.size), mass=each.mass * share
-        )
-        for each in own.smooths
-    ]
-    offset = own.offset[rows] if isinstance(own.offset, np.ndarray) else own.offset
-    return Predictor(Dense(np.ascontiguousarray(own.linear.columns[:, rows])), smooths, offset, own.constant)
+    return Component(own.likelihood.take(rows), None if own.impossible is None else own.impossible[rows])
