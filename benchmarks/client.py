@@ -37,6 +37,11 @@ class Client:
     def upload(self, csv: bytes) -> str:
         return json.loads(self.send("/v1/datasets", csv, "text/csv"))["id"]
 
+    def job(self, route: str, request: dict[str, Any]) -> dict[str, Any]:
+        job = json.loads(self.send(f"/v1/{route}", json.dumps(request).encode()))
+        if job["status"] != "succeeded":
+            raise RefusedError(job["status"], job["error"])
+        return job
+
     def fit(self, dataset_id: str, model: dict[str, Any]) -> str:
-        job = json.loads(self.send("/v1/fits", json.dumps({**model, "dataset_id": dataset_id}).encode()))
-        return job["result"]["model_id"]
+        return self.job("fits", model | {"dataset_id": dataset_id})["result"]["model_id"]

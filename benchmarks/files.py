@@ -3,7 +3,6 @@
 import gzip
 import io
 import json
-import statistics
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -22,11 +21,9 @@ from python_calamine import CalamineWorkbook
 import lssfit
 from benchmarks.client import Client
 from benchmarks.markdown import line, table
-from benchmarks.run import QUANTILES, milliseconds
-from benchmarks.samples import counts, curves
+from benchmarks.samples import QUANTILES, counts, curves
+from benchmarks.timing import Action, in_turns
 from tests.rig.deployment import Deployment
-
-Action = Callable[[], object]
 
 
 def clinic(rows: int) -> pd.DataFrame:
@@ -37,11 +34,8 @@ def clinic(rows: int) -> pd.DataFrame:
 
 
 def beside(name: str, rows: int, action: Action, floor_name: str, floor: Action) -> None:
-    """In turns, so that both meet the same load."""
     action()
-    ours, least = map(
-        statistics.median, zip(*((milliseconds(action, 1), milliseconds(floor, 1)) for _ in range(5)), strict=True)
-    )
+    ours, least = in_turns(5, action, floor)
     line(name, f"{rows:,}", ours, floor_name, least, ours / least)
 
 
@@ -119,7 +113,7 @@ def recode(library: ModuleType, body: bytes, answer: object) -> None:
 
 
 def score(client: Client, request: dict[str, object], kind: str) -> None:
-    job = json.loads(client.send("/v1/scorings", json.dumps(request).encode()))
+    job = client.job("scorings", request)
     client.send(f"/v1/jobs/{job['id']}/scores?format={kind}")
 
 

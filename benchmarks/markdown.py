@@ -8,5 +8,10 @@ def table(*header: str) -> None:
 
 
 def line(*cells: object) -> None:
-    shown = [f"{cell:,.{0 if cell >= 10 else 2}f}" if isinstance(cell, float) else str(cell) for cell in cells]
-    print(f"| {' | '.join(shown)} |", flush=True)
+    print(f"| {' | '.join(map(_shown, cells))} |", flush=True)
+
+
+def _shown(cell: object) -> str:
+    if isinstance(cell, tuple):
+        return " / ".join(map(_shown, cell))
+    return f"{cell:,.{0 if cell >= 10 else 2}f}" if isinstance(cell, float) else str(cell)

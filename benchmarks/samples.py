@@ -1,12 +1,12 @@
 """Simulated tables for the benchmarks, from a fixed seed."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+QUANTILES = [0.03, 0.5, 0.97]
 SMOOTH = {"mu": "y ~ pb(x)", "sigma": "~ pb(x)", "nu": "~ pb(x)", "tau": "~ pb(x)"}
 
 
@@ -30,7 +30,7 @@ def patients(levels: int) -> Case:
     mean, shape = np.exp(x / 50 + rng.normal(0, 0.4, levels)[person]), np.exp(rng.normal(3, 0.5, levels))[person]
     frame = pd.DataFrame({"person": person, "x": x, "y": rng.gamma(shape, mean / shape)}).round(4)
     formulas = {"mu": "y ~ x + random(person)", "sigma": "~ random(person)"}
-    return Case(f"GA, {levels:,} levels on mu and sigma", frame, {"family": "GA", "formulas": formulas})
+    return Case("GA, a level for every ten rows on mu and sigma", frame, {"family": "GA", "formulas": formulas})
 
 
 def counts(rows: int) -> Case:
@@ -39,8 +39,3 @@ def counts(rows: int) -> Case:
     y = rng.poisson(rng.gamma(2, np.exp(x / 40 + course / 30) / 2))
     frame = pd.DataFrame({"x": x.round(4), "course": np.char.add("c", course.astype(str)), "y": y})
     return Case("NBI, a smooth and 30 levels", frame, {"family": "NBI", "formulas": {"mu": "y ~ pb(x) + course"}})
-
-
-def fits() -> Iterator[Case]:
-    for make, sizes in ((curves, (1_000, 100_000, 1_000_000)), (patients, (500, 50_000)), (counts, (1_000, 1_000_000))):
-        yield from map(make, sizes)

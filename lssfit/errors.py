@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable, Sequence
+from typing import Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -16,6 +17,10 @@ class LssfitError(ValueError):
 
     def __str__(self) -> str:
         return self.detail
+
+    def prefixed(self, context: str) -> Self:
+        """The same error, saying which part of a larger request met it."""
+        return type(self)(self.code, f"{context} {self.detail}")
 
 
 class SpecError(LssfitError):

@@ -148,9 +148,7 @@ def _curves(spec: PeakSpec, ages: Floats, values: Floats, where: str, rng: np.ra
     try:
         return (polynomial_curves if spec.method == "polynomial" else smooth_curves)(ages, values, rng)
     except LssfitError as error:
-        raise type(error)(
-            error.code, f"The curve of {quoted(spec.column)}{where} cannot be fitted. {error.detail}"
-        ) from None
+        raise error.prefixed(f"The curve of {quoted(spec.column)}{where} cannot be fitted.") from None
 
 
 def _peak(spec: PeakSpec, curves: Curves, where: str, warnings: list[Notice]) -> Peak:

@@ -117,7 +117,7 @@ def make_charts(
                 _chart(spec, by, table, cores, limits, part_of(report, done / len(groups), (done + 1) / len(groups)))
             )
         except LssfitError as error:
-            raise type(error)(error.code, f"There is no chart{described(by)}. {error.detail}") from None
+            raise error.prefixed(f"There is no chart{described(by)}.") from None
     return charts, warnings
 
 

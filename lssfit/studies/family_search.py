@@ -54,7 +54,7 @@ def fit_each(
     failures = {name: own for name in plans if isinstance(own := outcomes[name], LssfitError)}
     if not models:
         name, first = next(iter(failures.items()))
-        raise type(first)(first.code, f"None could be fitted. For {name}: {first.detail}")
+        raise first.prefixed(f"None could be fitted. For {name}:")
     return models, failures
 
 

@@ -113,7 +113,7 @@ def plan_simulation(spec: SimulationSpec, limits: Limits = DEFAULT_LIMITS) -> Pl
             types = draw(generator, _ROWS_TO_CHECK, [spec.seed], limits).types
             plans.append([plan(own.model, types, limits) for own in spec.candidates])
         except LssfitError as error:
-            raise type(error)(error.code, f"With the generator {quoted(generator.name)}: {error.detail}") from None
+            raise error.prefixed(f"With the generator {quoted(generator.name)}:") from None
         if len({(own.response.node, own.spec.resolution or own.family.support.whole) for own in plans[-1]}) > 1:
             detail = "The candidates' deviances cannot be compared: give all the same response and `resolution`."
             raise SpecError("not_comparable", f"{detail} A count has a resolution of 1.")

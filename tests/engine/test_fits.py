@@ -323,3 +323,22 @@ def test_refusals_name_the_cause(frame, change, model, code, mentions):
 def test_a_date_is_not_scored_as_a_number():
     model = lssfit.fit([{"age": age, "y": age % 3} for age in range(9)], family="NO", formulas={"mu": "y ~ age"})
     assert "must be a number" in model.predict([{"age": "2020-01-05"}]).error[0]
+
+
+@pytest.mark.parametrize("rare", [0, 12])
+def test_a_large_fit_is_the_same_from_any_start_and_on_any_cores(monkeypatch, rare):
+    rng, rows = np.random.default_rng(3), 64_000
+    x, g = rng.uniform(0, 6, rows), np.where(np.arange(rows) < rare, "rare", rng.choice(["a", "b"], rows))
+    data = pd.DataFrame({"x": x, "g": g, "y": rng.negative_binomial(4, 4 / (4 + np.exp(np.sin(x) - (g == "rare"))))})
+
+    def summary(cores):
+        monkeypatch.setattr("os.cpu_count", lambda: cores)
+        return lssfit.fit(data, family="NBI", formulas={"mu": "y ~ pb(x) + g", "sigma": "~ x"}).summary
+
+    shared = summary(3)
+    assert summary(1) == shared
+    monkeypatch.setattr("lssfit.fitting.maximise.rehearsed", lambda *_: None)
+    cold = summary(1)
+    assert (shared.deviance, shared.df) == pytest.approx((cold.deviance, cold.df), abs=0.02)
+    assert shared.coefficients["mu"][-1].estimate == pytest.approx(cold.coefficients["mu"][-1].estimate, abs=1e-4)
+    assert shared.iterations < cold.iterations or rare

@@ -78,7 +78,7 @@ def _planned(
     try:
         planned = plan(spec, types, limits, not_in_dot=dividing)
     except LssfitError as error:
-        raise type(error)(error.code, f"For {quoted(candidate.name)}: {error.detail}") from None
+        raise error.prefixed(f"For {quoted(candidate.name)}:") from None
     if candidate.learner and any(own.kind in ("random", "offset") for own in planned.variables):
         raise SpecError("invalid_term", f"{quoted(candidate.name)} is a learner, which takes no random() or offset().")
     return planned

@@ -53,7 +53,7 @@ def prepare(planned: Planned, table: Table, separate: Table | None) -> Prepared:
         try:
             samples.append(select_rows(own, table))
         except LssfitError as error:
-            raise type(error)(error.code, f"For {quoted(candidate.name)}: {error.detail}") from None
+            raise error.prefixed(f"For {quoted(candidate.name)}:") from None
     rows, warnings = samples[0].rows, list(samples[0].warnings)
     if len({identify(own).measure for own, kind in zip(samples, spec.candidates, strict=True) if kind.model}) > 1:
         message = (
@@ -65,7 +65,7 @@ def prepare(planned: Planned, table: Table, separate: Table | None) -> Prepared:
     try:
         test, notices, _ = usable_rows(planned.plans[0], separate)
     except LssfitError as error:
-        raise type(error)(error.code, f"In the table to test on: {error.detail}") from None
+        raise error.prefixed("In the table to test on:") from None
     if spec.group is not None:
         known = Levels.of(rows, spec.group).codes(test)
         test.reject(
@@ -112,9 +112,7 @@ def validate(
     width, items = len(spec.candidates), [(fold, k) for fold in prepared.folds for k in range(len(spec.candidates))]
     made = map_on_cores(forecast, items, cores if planned.seconds(count) > _SECONDS_WORTH_A_FORK else 1, report)
     if all(isinstance(own, LssfitError) for own in made) and isinstance(first := made[0], LssfitError):
-        raise type(first)(
-            first.code, f"No candidate could be fitted. For {quoted(spec.candidates[0].name)}: {first.detail}"
-        )
+        raise first.prefixed(f"No candidate could be fitted. For {quoted(spec.candidates[0].name)}:")
     by_fold = [
         Scored.of(planned.plans[0], fold, Rows(prepared.test_table(fold)), made[j * width : (j + 1) * width])
         for j, fold in enumerate(prepared.folds)

@@ -1,4 +1,4 @@
-"""Times fits, predictions, export, backup and a restart."""
+"""Times one-row predictions, export, backup and a restart."""
 
 import argparse
 import json
@@ -9,42 +9,21 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-import lssfit
 from benchmarks.client import Client
 from benchmarks.markdown import line, table
-from benchmarks.samples import Case, counts, curves, fits, patients
+from benchmarks.samples import QUANTILES, Case, counts, curves, patients
 from benchmarks.timing import milliseconds
 from tests.rig.deployment import Deployment, running_servers
 
-QUANTILES = [0.03, 0.5, 0.97]
-
-
-def time_fits(client: Client) -> None:
-    table("Model", "Rows", "Upload, ms", "Fit over HTTP, ms", "Fit in Python, ms")
-    for case in fits():
-        csv = case.frame.to_csv(index=False).encode()
-        over_http = milliseconds(partial(client.fit, client.upload(csv), case.model))
-        in_python = milliseconds(partial(lssfit.fit, case.frame, **case.model))
-        line(case.name, f"{len(case.frame):,}", milliseconds(partial(client.upload, csv)), over_http, in_python)
-
 
 def time_predictions(client: Client) -> None:
-    table("Model", "One row, ms", "× `/healthz`", "Kept alive, ms", "× `/healthz`", "Rows", "HTTP, ms", "Python, ms")
+    table("Model", "One row, ms", "× `/healthz`", "Kept alive, ms", "× `/healthz`")
     people = patients(500)
     newcomers = Case("The same, for new people", people.frame.assign(person=-1), people.model)
-    for case, scored, count in (
-        (counts(1_000), None, 100_000),
-        (curves(1_000), None, 100_000),
-        (people, None, 100_000),
-        (people, newcomers, 100),
-    ):
-        route = (
-            f"/v1/models/{client.fit(client.upload(case.frame.to_csv(index=False).encode()), case.model)}/predictions"
-        )
-        rows = (scored or case).frame.sample(count, replace=True, random_state=0)
-        one, many = (
-            json.dumps({"rows": part.to_dict("records"), "quantiles": QUANTILES}).encode() for part in (rows[:1], rows)
-        )
+    for case, scored in ((counts(1_000), None), (curves(1_000), None), (people, None), (people, newcomers)):
+        model_id = client.fit(client.upload(case.frame.to_csv(index=False).encode()), case.model)
+        route, row = f"/v1/models/{model_id}/predictions", (scored or case).frame.sample(1, random_state=0)
+        one = json.dumps({"rows": row.to_dict("records"), "quantiles": QUANTILES}).encode()
         cells = []
         for keep in (False, True):
             rounds = [
@@ -56,8 +35,7 @@ def time_predictions(client: Client) -> None:
                 statistics.median(own / floor for own, floor in rounds),
             ]
         client.connection.close()
-        in_python = milliseconds(partial(lssfit.fit(case.frame, **case.model).predict, rows, quantiles=QUANTILES))
-        line((scored or case).name, *cells, f"{count:,}", milliseconds(partial(client.send, route, many)), in_python)
+        line((scored or case).name, *cells)
 
 
 def time_moving(client: Client, deployment: Deployment) -> None:
@@ -93,7 +71,6 @@ if __name__ == "__main__":
     ):
         key = deployment.new_key("benchmark")
         service = Client(deployment.up().url, key)
-        time_fits(service)
         time_predictions(service)
         time_moving(service, deployment)
         time_restart(deployment)
