@@ -15,6 +15,7 @@ from app.settings import Settings
 from lssfit.limits import Limits
 from lssfit.model.predict import Scorer
 from lssfit.model.stored import StoredModel
+from lssfit.numerics.threads import using_cores
 from lssfit.tables.files import ReadOptions, read_file
 from lssfit.tables.records import check_json_size, from_records, invalid_json, rows_to_score
 from lssfit.tables.table import Table
@@ -52,7 +53,8 @@ def read_submission(raw: bytes, schema: type[JobRequest], settings: Settings, *,
 
 
 def read_and_score(raw: bytes, model: StoredModel, settings: Settings) -> bytes:
-    return score(Scorer(model), parse_body(raw, PredictionRequest, settings), settings, quick=False)
+    with using_cores(settings.job_cores):
+        return score(Scorer(model), parse_body(raw, PredictionRequest, settings), settings, quick=False)
 
 
 def score(scorer: Scorer, request: PredictionRequest, settings: Settings, *, quick: bool) -> bytes:

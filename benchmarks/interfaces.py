@@ -16,8 +16,10 @@ from tests.rig.deployment import COMMAND, Deployment, running_servers
 _REPEATED_BELOW = 300  # ms
 
 
-def timed(action: Action) -> float:
-    return first if (first := milliseconds(action, 1)) > _REPEATED_BELOW else milliseconds(action)
+def timed(action: Action, *, small: bool) -> float:
+    """The first call on the small table pays for any import."""
+    first = milliseconds(action, 1)
+    return first if first > _REPEATED_BELOW and not small else milliseconds(action)
 
 
 def command_time(feature: Feature, csv: bytes, folder: Path) -> float | str:
@@ -47,12 +49,11 @@ def main() -> None:
         for small, large in zip(*map(features, options.rows), strict=True):
             if options.k not in large.name:
                 continue
-            small.in_python()  # For whatever it imports.
             columns = []
             for own in (small, large):
                 csv = own.frame.to_csv(index=False).encode()
-                over_http = [timed(own.over_http(client, client.upload(csv))) for client in clients]
-                columns.append([*over_http, timed(own.in_python), timed(own.floor)])
+                over_http = [own.over_http(client, client.upload(csv)) for client in clients]
+                columns.append([timed(each, small=own is small) for each in (*over_http, own.in_python, own.floor)])
             *times, floor = zip(*columns, strict=True)
             line(
                 large.name,

@@ -8,6 +8,7 @@ from app.schemas.predictions import PredictionOptions
 from app.schemas.problems import Problem, engine_problem
 from lssfit.errors import Plain, SpecError, quoted, suggestion
 from lssfit.model.predict import Scorer
+from lssfit.numerics.threads import using_cores
 from lssfit.tables.writing import write_file
 
 _SECONDS_A_VALUE = 1e-6
@@ -54,7 +55,8 @@ def check(request: ScoringRequest, given: Given) -> Needs:
 def score_dataset(request: ScoringRequest, job: JobInputs) -> ScoringResult:
     """Score every row of a stored dataset, into a file to download."""
     scorer = Scorer(job.given_models[request.model_id])
-    predictions = scorer.score(job.table.with_only(scorer.columns), request.asked, report=job.report)
+    with using_cores(job.cores):
+        predictions = scorer.score(job.table.with_only(scorer.columns), request.asked, report=job.report)
     scores = predictions.to_arrow(job.table.with_only(job.types if request.keep is None else request.keep))
     job.scores, errors = write_file(scores, "parquet"), predictions.errors
     return ScoringResult(

@@ -1,5 +1,6 @@
 """`lssfit predict`."""
 
+import os
 import sys
 from argparse import Namespace
 from pathlib import Path
@@ -16,6 +17,7 @@ from lssfit.model.predict import Scorer
 from lssfit.model.predictions import Asked
 from lssfit.model.staging import Staging
 from lssfit.model.stored import StoredModel
+from lssfit.numerics.threads import using_cores
 from lssfit.portable import read_file
 from lssfit.tables.delimited import decode
 from lssfit.tables.files import write_file
@@ -33,7 +35,7 @@ def predict(options: Namespace) -> None:
         kept = list(table.columns) if options.keep is None else options.keep
         for name in (*scorer.model.fixed_covariates, *kept):
             check_columns(Name(name), table.types)
-        with progress_bar("Scoring") as report:
+        with progress_bar("Scoring") as report, using_cores(os.cpu_count() or 1):
             found = scorer.score(table.with_only(scorer.columns), asked, report=report)
         if errors := found.errors:
             first = errors[min(errors)].detail

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,7 @@ from lssfit.model.predictions import Asked
 from lssfit.model.staging import Staging
 from lssfit.model.stored import StoredModel
 from lssfit.model.summary import Summary
+from lssfit.numerics.threads import using_cores
 from lssfit.plots.catalogue import chart, plots_of
 from lssfit.plots.chart import Chart
 from lssfit.plots.mixture_charts import posterior
@@ -55,7 +57,8 @@ class Model:
         asked = Asked(
             quantiles, cdf_at, extrapolate, confidence, None if staging is None else validated(Staging, **staging)
         )
-        return self._scorer.score(table, asked).to_frame(index)
+        with using_cores(os.cpu_count() or 1):
+            return self._scorer.score(table, asked).to_frame(index)
 
     def centiles(self, **options: Any) -> pd.DataFrame:
         """A table along one covariate. The options are those of `POST /v1/models/{id}/centiles`."""

@@ -11,6 +11,7 @@ from lssfit.model.predictions import SCALARS
 from lssfit.numerics.arrays import Floats, Indices
 from lssfit.numerics.special import LOG_2
 from lssfit.numerics.tails import cdf_of
+from lssfit.numerics.threads import by_shares, runs
 from lssfit.progress import Report
 
 _FAR_SCORE = 5.0
@@ -40,11 +41,11 @@ class Answers:
         if rows.errors or population.sds.any():
             usable, mixed = rows.usable, population.sds.any(axis=0)
             if (plain := (usable & ~mixed).nonzero()[0]).size:
-                self._describe(plain, population.single(plain))
+                self._describe_plain(plain)
             if (unknown := (usable & mixed).nonzero()[0]).size:
                 self._integrate(unknown, rows, report)
         elif rows.count:
-            self._describe(slice(None), population.single(slice(None)))
+            self._describe_plain(None)
         rows.reject(
             ~(np.isfinite(self.scalars[:, -1]) | np.isnan(self._observed.y)),
             "impossible_response",
@@ -57,6 +58,16 @@ class Answers:
             "no_moment",
             "A tail is so heavy here that the sd does not exist, nor the mean if it is null. Use quantiles.",
         )
+
+    def _describe_plain(self, chosen: Indices | None) -> None:
+        count = len(self.scalars) if chosen is None else chosen.size
+
+        def describe(share: slice) -> None:
+            for run in runs(count, share):
+                part = run if chosen is None else chosen[run]
+                self._describe(part, self._population.single(part))
+
+        by_shares(describe, count)
 
     def _integrate(self, unknown: Indices, rows: Rows, report: Report) -> None:
         unreachable, done = np.zeros(rows.count, dtype=bool), 0

@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from lssfit.numerics.arrays import MATRIX, OUT_MATRIX, VECTOR, Floats, kernel
+from lssfit.numerics.arrays import MATRIX, OUT_MATRIX, VECTOR, Floats, inlined, kernel
 
 # (step, reach) of each rule, tried in turn on the rows that the one before did not settle.
 _RULES = ((1 / 4, 8), (1 / 8, 12), (1 / 64, 24), (1 / 1024, 24))
@@ -37,7 +37,9 @@ def _by_rules(log_density: Callable[..., Floats], columns: Floats, rules: tuple[
     for start in range(0, len(result), chunk):
         order, scale, *own = columns[:, start : start + chunk, None]
         u = scale * nodes
-        _integrate(u, log_density(u, *own) + log_weights, order.ravel(), result[start : start + chunk])
+        levels = log_density(u, *own) + log_weights
+        levels -= np.fmax.reduce(levels, axis=1, keepdims=True)
+        _integrate(u, levels, np.exp(levels), np.expm1(u), order.ravel(), result[start : start + chunk])
     if not rules[1:]:
         result[~(result[:, 2] < _ROUGH_AGREEMENT)] = np.nan
     elif (unsettled := (~(result[:, 2] < _AGREEMENT)).nonzero()[0]).size:
@@ -52,31 +54,41 @@ def _nodes(step: float, reach: float) -> tuple[Floats, Floats]:
     return np.concatenate([-np.exp(log_x), np.exp(log_x)]), np.tile(log_x + np.log1p(np.exp(-t)), 2)
 
 
-@kernel(MATRIX, MATRIX, VECTOR, OUT_MATRIX)
-def _integrate(u: Floats, log_mass: Floats, order: Floats, out: Floats) -> None:
-    """Writes each row's mean, variance, and how far the rule of twice the step disagrees."""
+@inlined
+def _add(sums: Floats, times: float, mass: float, first: float, second: float) -> None:
+    sums[0] += times * mass
+    sums[1] += times * first
+    sums[2] += times * second
+
+
+@kernel(MATRIX, MATRIX, MATRIX, MATRIX, VECTOR, OUT_MATRIX)
+def _integrate(u: Floats, levels: Floats, masses: Floats, excesses: Floats, order: Floats, out: Floats) -> None:
+    """Writes each row's mean, variance, and how far the rule of twice the step disagrees.
+
+    `masses` and `excesses` are exp(levels) and expm1(u), which NumPy works out faster.
+    """
     count = u.shape[1]
     # Sums of mass × |exp(u) − 1|^power, by power: over all nodes, every second, the two ends, and the remote ones.
     sums = np.empty((4, 3))
     fine, coarse, ends, remote = sums[0], sums[1], sums[2], sums[3]
     for i in range(len(u)):
-        sums[:], shift, highest = 0, 0.0, -np.inf
+        sums[:], shift = 0, 0.0
         for j in range(count):
-            highest = log_mass[i, j] if log_mass[i, j] > highest else highest
-        for j in range(count):
-            level, x = log_mass[i, j] - highest, u[i, j]
+            level, x, mass, excess = levels[i, j], u[i, j], masses[i, j], abs(excesses[i, j])
             if not level + 2 * max(x, 0.0) > -100:  # Or NaN, which is an overflow far out in a tail.
                 continue
-            mass, excess = math.exp(level), abs(math.expm1(x))
-            for power in range(3):
-                if power and power >= order[i] and level < _LOG_UNSEEN:
-                    break
-                term = mass * excess**power if x < 40 else math.exp(level + power * x)
-                fine[power] += term
-                coarse[power] += 2 * term * (j % 2)
-                ends[power] += term if j in (count // 2 - 1, count - 1) else 0.0
-                remote[power] += term if level < _LOG_REMOTE else 0.0
-                shift += math.copysign(term, x) if power == 1 else 0.0
+            first = mass * excess if x < 40 else math.exp(level + x)
+            second = first * excess if x < 40 else math.exp(level + 2 * x)
+            if level < _LOG_UNSEEN:
+                first, second = first if order[i] > 1 else 0.0, second if order[i] > 2 else 0.0
+            shift += math.copysign(first, x)
+            _add(fine, 1, mass, first, second)
+            if j % 2:
+                _add(coarse, 2, mass, first, second)
+            if level < _LOG_REMOTE:
+                _add(remote, 1, mass, first, second)
+            if j == count - 1 or j == count // 2 - 1:
+                _add(ends, 1, mass, first, second)
         shift /= fine[0]
         out[i, 0], out[i, 1], out[i, 2] = 1 + shift, fine[2] / fine[0] - shift**2, 0
         for power in range(3):
