@@ -61,13 +61,17 @@ class Climb:
     def iterate(self, *, tune: bool) -> Outcome:
         self.iterations += 1
         self.last_step = None
-        settled = not (tune and self.penalty.pieces)
+        settled, arrived = not (tune and self.penalty.pieces), False
         if not settled and self.decrement < max(_NEAR_PER_ROW * self.objective.design.rows, 10):
-            settled = self.penalty.tune(self.local)
+            settled, arrived = self.penalty.tune(self.local), self.penalty.has_arrived
         before, (step, undamped) = self.decrement, self._step()
         # Where the decrement falls this fast, the last step needs no check, and hardly changes the curvature.
         sure = self.decrement < _SURE_PER_ROW * self.objective.design.rows and before < np.inf
-        if settled and undamped and (self.decrement < _CONVERGED or (sure and self.decrement**2 < _CONVERGED * before)):
+        if (
+            (settled or (arrived and sure))
+            and undamped
+            and (self.decrement < _CONVERGED or (sure and self.decrement**2 < _CONVERGED * before))
+        ):
             # On a plateau, a step that promises next to nothing can be very long, and lead off it.
             self.last_step = step if (self.sizes(step) < _LONGEST_LAST_STEP * self.step_units).all() else None
             if self.last_step is not None or self.decrement < _CONVERGED:

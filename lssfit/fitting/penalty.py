@@ -15,6 +15,7 @@ from lssfit.numerics.curvature import Curvature, Factor
 _DF_TOLERANCE = 2e-3
 _FIXED_DF_TOLERANCE = 1e-5
 _LONGEST_MOVE = 3.0
+_FADED_DF = 0.3
 _MOST_UPDATES = 12
 _PATIENCE = 25
 
@@ -48,6 +49,8 @@ class Penalty:
         supple = np.log([smooth.supple for smooth in smooths])
         usual = np.maximum(np.where(located, supple, stiff), self._floor) + self._log_information(start)
         self._set(usual if rho is None or restraint else rho)
+        self.has_arrived = False
+        """Whether the last tuning reached the best smoothing for its quadratic."""
         self._rounds = 0
         self._reach = np.full(len(self.pieces), _LONGEST_MOVE)
         self._last_move = np.zeros(len(self.pieces))
@@ -72,16 +75,19 @@ class Penalty:
         curvature = local.curvature.loosened(self._kin, 0)
         factor = curvature.factorise(self.precision)
         if factor is None:
+            self.has_arrived = False
             return False
         self._rounds += 1
         origin, information = self.rho, self._log_information(local)
         ceiling = self._log_total_mass + information + 12
         floor = np.maximum(self._floor + information, ceiling - 45)
         lowest = np.maximum(origin - self._reach, np.minimum(origin, floor))
-        highest = np.minimum(origin + self._reach, np.maximum(origin, ceiling))
+        # A term that is fading out as fast as it may would otherwise take a pass over the rows for each stride.
+        fading = (self._last_move > 0.99 * _LONGEST_MOVE) & (self.df(factor) < _FADED_DF)
+        highest = np.minimum(origin + self._reach * np.where(fading, 5, 1), np.maximum(origin, ceiling))
         tolerance = np.where(self._automatic, _DF_TOLERANCE, _FIXED_DF_TOLERANCE)
         gain: Floats = np.ones(origin.size)
-        previous = None
+        previous, self.has_arrived = None, False
         for _ in range(_MOST_UPDATES):
             pull, sensitivity = self._pull(local, factor)
             if previous:
@@ -89,6 +95,8 @@ class Penalty:
             move = np.clip(self.rho + gain * pull, lowest, highest) - self.rho
             # A very stiff term hardly responds, so a pull towards more freedom counts whatever its effect so far.
             if (np.abs(move) * sensitivity < tolerance).all() and (move > -0.05).all():
+                reined = ((self.rho >= highest) & (highest < ceiling)) | ((self.rho <= lowest) & (lowest > floor))
+                self.has_arrived = bool(self._automatic.all() and not reined.any())
                 break
             previous = self.rho, pull
             if not (moved := self._move(move, curvature)):
