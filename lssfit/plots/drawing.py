@@ -15,6 +15,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, LogNorm
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import TightLayoutEngine
 from matplotlib.ticker import LogFormatter
 
 from lssfit.numerics.arrays import Floats
@@ -31,6 +32,7 @@ _STYLE = {
     "font.size": 9,
     "font.family": ["DejaVu Sans", "sans-serif"],
     "axes.titlesize": 9,
+    "axes.titley": 1.0,  # Left to itself, it measures every tick to place the title.
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
@@ -75,16 +77,19 @@ def figure(chart: Chart) -> Figure:
     rows, notes = math.ceil(count / columns), [line for note in chart.notes for line in textwrap.wrap(note, 115)]
     with _style():
         height = (4.0 if count == 1 or (chart.labelled_lines and rows == 1) else 0.5 + 2.6 * rows) + 0.15 * len(notes)
-        drawn = Figure(figsize=(7.5, height), layout="constrained")
-        drawn.suptitle(_text(chart.title, 75), x=0.01, ha="left", fontsize=11, fontweight="bold")
+        drawn = Figure(figsize=(7.5, height))
+        drawn.suptitle(_text(chart.title, 75), x=0.01, y=1 - 0.06 / height, ha="left", fontsize=11, fontweight="bold")
         if notes:
-            drawn.supxlabel("\n".join(_text(line, 120) for line in notes[:8]), x=0.01, ha="left", size=8, color=_DATA)
+            below = "\n".join(_text(line, 120) for line in notes[:8])
+            drawn.supxlabel(below, x=0.01, y=0.05 / height, ha="left", size=8, color=_DATA)
         legends = set()
         for position, panel in enumerate(chart.panels, 1):
             names = tuple(own.name for own in panel.layers if own.name)
             axes = drawn.add_subplot(rows, columns, position)
             _draw_panel(axes, panel, 70 // columns + 10, chart.labelled_lines, legend=names not in legends)
             legends.add(names)
+        # Once, here. A figure that has a layout engine is measured twice, and drawn twice, whenever it is saved.
+        TightLayoutEngine(pad=0.6).execute(drawn)
     return drawn
 
 
