@@ -1,11 +1,11 @@
-FROM python:3.13-slim AS build
+FROM python:3.14-slim AS build
 RUN python -m venv /opt/lssfit
 COPY requirements.txt /source/
 RUN /opt/lssfit/bin/pip install --no-cache-dir -r /source/requirements.txt
 COPY . /source/
 RUN /opt/lssfit/bin/pip install --no-cache-dir --no-deps /source
 
-FROM python:3.13-slim
+FROM python:3.14-slim
 RUN useradd --uid 10001 --create-home lssfit && install -d -o lssfit -m 700 /data /backups
 COPY --from=build /opt/lssfit /opt/lssfit
 # Kernels are compiled for one kind of processor. On another, the first start compiles them again into this folder.

@@ -1,4 +1,6 @@
-PYTHON ?= python3
+# Not yet 3.15, for which orjson has no wheel.
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 BIN := .venv/bin
 
 .PHONY: serve test check pins
@@ -16,10 +18,10 @@ check: .venv/requirements-dev.installed
 	$(BIN)/lint-imports
 
 # Needs uv. Its lock file would record the registry's address, and these files do not.
-PIN := uv pip compile --quiet --universal --generate-hashes --no-header --no-annotate --python-version 3.11
+PIN := uv pip compile --quiet --universal --generate-hashes --no-header --no-annotate --python-version $(VERSION)
 pins:
-	$(PIN) pyproject.toml -o requirements.txt
-	$(PIN) pyproject.toml --all-extras -c requirements.txt -o requirements-dev.txt
+	$(PIN) $(ARGS) pyproject.toml -o requirements.txt
+	$(PIN) $(ARGS) pyproject.toml --all-extras -c requirements.txt -o requirements-dev.txt
 
 .venv/%.installed: %.txt pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet -r $<
@@ -27,5 +29,6 @@ pins:
 	touch $@
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("lssfit needs Python 3.11 or later: set PYTHON=")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14))' || \
+		{ echo "lssfit needs Python $(VERSION). Install it, or give its path as PYTHON=." >&2; exit 1; }
 	$(PYTHON) -m venv .venv

@@ -34,7 +34,7 @@ class Submission:
     canonical: bytes  # what makes two requests the same, if that is needed
 
     @classmethod
-    def of(cls, request: JobRequest, limits: Limits, *, repeatable: bool) -> "Submission":
+    def of(cls, request: JobRequest, limits: Limits, *, repeatable: bool) -> Submission:
         # A client that sends its request again may order the fields differently.
         canonical = orjson.dumps(dict(request), default=dict, option=orjson.OPT_SORT_KEYS) if repeatable else b""
         if not isinstance(request, AnalysisRequest) or request.data is None:
@@ -63,7 +63,7 @@ def score(scorer: Scorer, request: PredictionRequest, settings: Settings, *, qui
     return encode(scorer.score(table, request.asked, quick=quick, report=report))
 
 
-def parse_body(raw: bytes, schema: type[Body], settings: Settings) -> Body:
+def parse_body[Body: BaseModel](raw: bytes, schema: type[Body], settings: Settings) -> Body:
     check_json_size(raw, settings)
     try:
         document = orjson.loads(raw)

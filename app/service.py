@@ -72,7 +72,7 @@ class Service:
     def _beat(self) -> None:
         self._store.heartbeats.beat(self._id, self._dispatcher.warm_processes())
 
-    def _publisher(self) -> "Publisher":
+    def _publisher(self) -> Publisher:
         from workers.broker import Publisher  # noqa: PLC0415
 
         assert self._settings.broker_url

@@ -47,7 +47,7 @@ class Settings(Limits, Place):
     job_megabytes: Annotated[int, "the memory above which a job fails"] = _HALF_THE_MEMORY
 
     @property
-    def without_secrets(self) -> "Settings":
+    def without_secrets(self) -> Settings:
         """For a compute process."""
         return replace(self, database_url=None, broker_url=None)
 

@@ -30,4 +30,6 @@ for _ in range(3):
     start = time.perf_counter()
     parameters = fit(training.to_numpy(), y)
     times.append(time.perf_counter() - start)
+    if len(times) > 1 and times[-1] > 3:  # The first run imports and compiles.
+        break
 print(min(times), -stats.norm.logpdf(fresh_y, *parameters(fresh.to_numpy())).mean())

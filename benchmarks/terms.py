@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ from benchmarks.timing import milliseconds
 
 HERE = Path(__file__).parent
 FRESH_ROWS = 20_000
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # More only slow the peers at these sizes.
 NOISE = [f"n{k}" for k in range(45)]
 WIDE = " + ".join(["a", "b", "c", "d", "e", *NOISE])
 FEW = "a + b + c + d + e"
@@ -87,7 +89,8 @@ def time_peer(case: Flexible, frames: list[pd.DataFrame], options: argparse.Name
         for frame, file in zip(frames, files, strict=True):
             frame.to_csv(file, index=False)
         script = HERE / ("peer.py" if in_python else "peer.R")
-        printed = subprocess.check_output([program, script, json.dumps(case.peer), *files], stderr=subprocess.DEVNULL)
+        command = [program, script, json.dumps(case.peer), *files]
+        printed = subprocess.check_output(command, stderr=subprocess.DEVNULL, env=os.environ | ONE_THREAD)
     seconds, score = map(float, printed.split()[-2:])
     return [case.peer["name"], 1000 * seconds, f"{score:.4f}"]
 
@@ -97,10 +100,10 @@ if __name__ == "__main__":
     parser.add_argument("--rscript", help="of an R with jsonlite, mgcv, gamlss and gamboostLSS")
     parser.add_argument("--peer-python", help="with ondil and ngboost")
     parser.add_argument("--rows", type=int, default=2_000)
-    parser.add_argument("-k", default="", help="only the cases with this in their name")
+    parser.add_argument("-k", nargs="+", default=[""], help="only the cases with one of these in their name")
     options = parser.parse_args()
     table("Term or estimator", "ms", "Log score", "Peer", "ms", "Log score", "× the peer")
-    for case in (own for own in cases() if options.k in own.name):
+    for case in (own for own in cases() if any(word in own.name for word in options.k)):
         frames = [case.frame(options.rows), case.frame(FRESH_ROWS, 1)]
         score = -lssfit.fit(frames[0], **case.model).predict(frames[1], extrapolate=True)["log_density"].mean()
         took, peer = milliseconds(partial(lssfit.fit, frames[0], **case.model)), time_peer(case, frames, options)

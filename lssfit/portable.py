@@ -19,7 +19,7 @@ _EITHER = TypeAdapter[Stored](Annotated[Stored, Field(union_mode="left_to_right"
 _FORMAT = StoredModel.model_fields["format"].default
 
 
-def of_kind(model: Stored, kind: type[Kind]) -> Kind:
+def of_kind[Kind: (StoredModel, StoredReference)](model: Stored, kind: type[Kind]) -> Kind:
     if not isinstance(model, kind):
         raise DataError("other_kind_of_model", f"This needs {KINDS[kind]}, and the model is {KINDS[type(model)]}.")
     return model
@@ -30,7 +30,7 @@ def parsed(text: str) -> Stored:
     return _EITHER.validate_json(text)
 
 
-def read_file(text: str, kind: type[Kind]) -> Kind:
+def read_file[Kind: (StoredModel, StoredReference)](text: str, kind: type[Kind]) -> Kind:
     return of_kind(read_model(text), kind)
 
 

@@ -120,7 +120,7 @@ class ComputeProcess:
             while isinstance(message := pipe.receive(self._replies), float):
                 report(message)
             return message
-        except (EOFError, OSError, ValueError):  # The last is from a pipe that `close` has closed.
+        except EOFError, OSError, ValueError:  # The last is from a pipe that `close` has closed.
             self.kill()
             raise ProcessDiedError from None
 

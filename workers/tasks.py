@@ -22,7 +22,7 @@ class Task:
     request: dict[str, Any]
     inputs: JobInputs
 
-    def __call__(self, report: Report) -> "Success":
+    def __call__(self, report: Report) -> Success:
         analysis, inputs = ANALYSES[self.kind], replace(self.inputs, report=report)
         result = analysis.run(analysis.request.model_validate(self.request), inputs)
         return Success(result.model_dump(), inputs.models, inputs.scores)
@@ -41,7 +41,7 @@ class Failure:
     fault: dict[str, object] | None = None  # for the log, if the fault is ours
 
 
-def without_progress(work: Callable[[], Result], _: Report) -> Result:
+def without_progress[Result](work: Callable[[], Result], _: Report) -> Result:
     gc.disable()  # It would go over a large body's records again and again, and they hold no cycles.
     try:
         return work()
@@ -49,7 +49,7 @@ def without_progress(work: Callable[[], Result], _: Report) -> Result:
         gc.enable()
 
 
-def perform(task: Callable[[Report], Result], report: Report) -> Result | Failure:
+def perform[Result](task: Callable[[Report], Result], report: Report) -> Result | Failure:
     try:
         return task(report)
     except LssfitError as error:

@@ -28,7 +28,7 @@ class Failed(Plain):
     error: Problem
 
     @classmethod
-    def each(cls, errors: dict[str, LssfitError]) -> list["Failed"]:
+    def each(cls, errors: dict[str, LssfitError]) -> list[Failed]:
         return [cls(name=name, error=engine_problem(error)) for name, error in errors.items()]
 
 

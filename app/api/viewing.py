@@ -105,7 +105,7 @@ def showing_rows(body: bytes, kind: str) -> Response:
     return Response(body, headers=_HEADERS, media_type=MEDIA_TYPES[kind])
 
 
-def negotiated(accept: str | None, offered: tuple[Format, ...]) -> Format:
+def negotiated[Format: str](accept: str | None, offered: tuple[Format, ...]) -> Format:
     """The format that the Accept header likes best. Among equals, one that it names, and then the first offered."""
     qualities = {}
     for entry in (accept or "*/*").lower().split(","):

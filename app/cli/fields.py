@@ -31,7 +31,7 @@ def add_fields(group: Any, request: type[BaseModel], besides: Collection[str] = 
         group.add_argument(_flag(name), help=purpose.replace("%", "%%"), **form)
 
 
-def request_from(request: type[Request], options: argparse.Namespace, **more: object) -> Request:
+def request_from[Request: BaseModel](request: type[Request], options: argparse.Namespace, **more: object) -> Request:
     """Numbers arrive as text, so this is not strict."""
     given = {name: value for name in request.model_fields if (value := getattr(options, name, None)) is not None}
     try:
@@ -82,5 +82,5 @@ class Pairs(argparse.Action):
                     yield "kind", word
                 else:
                     raise argparse.ArgumentError(self, f"{quoted(word)} is neither NAME=VALUE nor a JSON object")
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 raise argparse.ArgumentError(self, f"{quoted(word)} is not valid JSON") from None

@@ -42,7 +42,7 @@ class ColumnSummary(Plain):
     """Why a text column may have been meant as numbers or dates. A fit then needs `factor()` to use it."""
 
     @classmethod
-    def of(cls, name: str, column: Column) -> "ColumnSummary":
+    def of(cls, name: str, column: Column) -> ColumnSummary:
         missing = int(column.missing.sum())
         if isinstance(column, Text):
             return cls(
@@ -90,7 +90,7 @@ class Dataset(Plain):
     created_at: datetime
 
     @classmethod
-    def of(cls, table: Table, reading: Reading | None = None) -> "Dataset":
+    def of(cls, table: Table, reading: Reading | None = None) -> Dataset:
         """A new one."""
         return cls(
             id=uuid.uuid4().hex,

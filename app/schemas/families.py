@@ -30,7 +30,7 @@ class FamilyEntry(Plain):
     """Another name for the same family."""
 
     @classmethod
-    def of(cls, family: Family) -> "FamilyEntry":
+    def of(cls, family: Family) -> FamilyEntry:
         return cls(
             name=family.name,
             title=family.title,

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Annotated, Any, Generic, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import ConfigDict, Field, ValidatorFunctionWrapHandler, WrapValidator, model_validator
 
@@ -83,7 +83,7 @@ class JobState(Plain):
     timings: Timings
 
 
-class Job(JobState, Generic[Result]):
+class Job[Result](JobState):
     model_config = ConfigDict(use_attribute_docstrings=False)  # As in `Page`. The inherited descriptions stay.
 
     result: Result | None

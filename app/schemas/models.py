@@ -26,7 +26,7 @@ class FitResult(Summary):
     engine_version: str
 
     @classmethod
-    def of(cls, model: StoredModel, dataset_id: str | None) -> "FitResult":
+    def of(cls, model: StoredModel, dataset_id: str | None) -> FitResult:
         """Gives the model a new id."""
         return cls(
             **dict(model.summary),
@@ -52,7 +52,7 @@ class PeakResult(PeakSummary):
     engine_version: str
 
     @classmethod
-    def of(cls, model: StoredReference, dataset_id: str | None) -> "PeakResult":
+    def of(cls, model: StoredReference, dataset_id: str | None) -> PeakResult:
         """Gives the reference a new id."""
         fields: dict[str, Any] = model.model_dump(exclude={"format"}) | {
             "model_id": uuid.uuid4().hex,

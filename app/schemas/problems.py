@@ -6,8 +6,6 @@ from typing import Any
 
 from lssfit.errors import LssfitError, Plain, listed
 
-_TITLES = {413: "Content Too Large", 422: "Unprocessable Content"}  # Python has RFC 9110's names only from 3.13.
-
 
 class Problem(Plain):
     type: str = "about:blank"
@@ -21,7 +19,7 @@ class Problem(Plain):
 
 
 def problem(status: int, code: str, detail: str) -> Problem:
-    return Problem(title=_TITLES.get(status) or HTTPStatus(status).phrase, status=status, code=code, detail=detail)
+    return Problem(title=HTTPStatus(status).phrase, status=status, code=code, detail=detail)
 
 
 class RefusalError(Exception):

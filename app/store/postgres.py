@@ -39,7 +39,7 @@ class Postgres(Database):
         try:
             url = make_url(address)
             url.set(drivername="postgresql+psycopg").get_dialect()().create_connect_args(url)
-        except (exc.ArgumentError, ValueError):
+        except exc.ArgumentError, ValueError:
             url = None
         if url is None or url.get_backend_name() not in ("postgresql", "postgres") or "@" in (url.host or ""):
             raise StoreError(

@@ -1,7 +1,5 @@
 """Analyses from Python, with no server."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Reference values from Python: peak bone density, and centile charts."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any

@@ -1,11 +1,9 @@
 """Reads what a Python caller passes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from pydantic import BaseModel, ValidationError
 
@@ -19,12 +17,12 @@ from lssfit.tables.table import ColumnType, Table
 if TYPE_CHECKING:
     import pandas as pd
 
-Data: TypeAlias = "pd.DataFrame | Records | Table | str | PathLike[str]"
+type Data = "pd.DataFrame | Records | Table | str | PathLike[str]"
 Spec = TypeVar("Spec", bound=BaseModel)
 Types = dict[str, ColumnType]
 
 
-def validated(kind: type[Spec], **given: object) -> Spec:
+def validated[Spec: BaseModel](kind: type[Spec], **given: object) -> Spec:
     try:
         return kind.model_validate({name: value for name, value in given.items() if value is not None})
     except ValidationError as error:

@@ -1,7 +1,5 @@
 """A fitted model in Python."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any

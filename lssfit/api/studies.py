@@ -1,7 +1,5 @@
 """Choosing, testing and validating models from Python. With several `cores` these fork, so use that on Linux only."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any

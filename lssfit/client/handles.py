@@ -1,7 +1,5 @@
 """A job and a model that live in the service."""
 
-from __future__ import annotations
-
 import io
 import math
 import time

@@ -29,7 +29,7 @@ class Marginal:
     ranks: Floats
 
     @classmethod
-    def of(cls, sample: Sample) -> "Marginal":
+    def of(cls, sample: Sample) -> Marginal:
         order = (response := _response(sample)).argsort()
         return cls(_null_deviance(sample, order), _centred_ranks(response, order))
 

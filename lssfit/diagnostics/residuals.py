@@ -31,7 +31,7 @@ class Residuals:
     rows: Indices | slice  # the row of each value
 
     @classmethod
-    def of(cls, fitted: Fitted) -> "Residuals":
+    def of(cls, fitted: Fitted) -> Residuals:
         sample = fitted.sample
         everyone, weights = np.arange(sample.rows.count), sample.weights
         if weights is None:

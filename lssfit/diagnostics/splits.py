@@ -20,7 +20,7 @@ class Split:
     codes: Codes  # −1 where the value is missing
     labels: list[str]
 
-    def take(self, rows: Indices | slice) -> "Split":
+    def take(self, rows: Indices | slice) -> Split:
         return Split(self.column, self.codes[rows], self.labels)
 
 

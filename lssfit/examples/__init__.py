@@ -7,8 +7,6 @@ which peak at 30 years, at 0.98 g/cm² in women and 1.09 in men, with an sd of 0
 for each of 400 students, which depend on their clicks, their prior education and lateness, and not on age or device.
 """
 
-from __future__ import annotations
-
 import json
 from importlib import resources
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,5 @@
 """The sets in which a response or a parameter lies."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

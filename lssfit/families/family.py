@@ -1,7 +1,5 @@
 """A family as users know it: a law under a name, with named parameters and their links."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property

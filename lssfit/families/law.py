@@ -1,11 +1,9 @@
 """A distribution's mathematics. Only the density is required: the rest has numerical defaults."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
-from typing import ClassVar, Self, TypeAlias
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -18,8 +16,8 @@ from lssfit.numerics.jets import Jet
 from lssfit.numerics.special import normal_score
 from lssfit.numerics.tails import Tails, both_tails
 
-Moments: TypeAlias = tuple[Floats, Floats]
-Start: TypeAlias = tuple[Number, ...]
+type Moments = tuple[Floats, Floats]
+type Start = tuple[Number, ...]
 
 # On this scale even a power tail falls exponentially.
 ARCSINH = Link("", np.arcsinh, np.sinh)

@@ -1,7 +1,5 @@
 """Symmetric laws with no location or scale, from which families are built."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from dataclasses import dataclass, replace
 from typing import Self

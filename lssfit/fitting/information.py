@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
-from lssfit.fitting.design import per_row, runs
 from lssfit.fitting.likelihood import Likelihood
 from lssfit.fitting.observed import Observed
+from lssfit.fitting.sums import per_row
 from lssfit.numerics.arrays import Floats, Number
 from lssfit.numerics.jets import Jet, picked
+from lssfit.numerics.threads import runs
 
 _NODES, _WEIGHTS = special.roots_hermitenorm(5)
 
@@ -24,7 +25,11 @@ def scores(likelihood: Likelihood, etas: Sequence[Number], k: int) -> Floats:
     """Unweighted."""
     found = np.empty(likelihood.observed.y.size)
     for rows in runs(found.size):
-        found[rows] = likelihood.unweighted(rows, varied([picked(eta, rows) for eta in etas], k)).first[0]
+        own = [picked(eta, rows) for eta in etas]
+        if likelihood.has_intervals:  # Their probabilities are differenced in all the predictors at once.
+            found[rows] = likelihood.unweighted(rows, [Jet.variable(eta, j) for j, eta in enumerate(own)]).first[k]
+        else:
+            found[rows] = likelihood.unweighted(rows, varied(own, k)).first[0]
     return found
 
 

@@ -1,7 +1,5 @@
 """The rows' log-likelihood as a function of the linear predictors."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial

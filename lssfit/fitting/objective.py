@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Protocol
 
-from lssfit.fitting.design import Design, Sums
+from lssfit.fitting.design import Design
+from lssfit.fitting.sums import Sums
 from lssfit.numerics.arrays import Floats, Number
 from lssfit.numerics.curvature import Curvature
 from lssfit.numerics.jets import Jet

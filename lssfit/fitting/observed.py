@@ -1,7 +1,5 @@
 """What is known of each row's response: its value, or an interval that holds it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, fields
 from functools import cached_property
 

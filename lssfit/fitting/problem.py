@@ -1,7 +1,5 @@
 """What a search is asked to maximise: one family, or a mixture."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """How a variable becomes columns. A coding holds what was learnt from the training rows, so new rows match them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cached_property
 from typing import Literal

@@ -1,7 +1,5 @@
 """A formula's columns: which products of codings they are, and what they are called."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Iterator, Mapping

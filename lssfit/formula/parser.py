@@ -30,6 +30,7 @@ class _Token(NamedTuple):
     position: int
 
 
+@lru_cache(maxsize=32)
 def parse_formula(text: str, limits: Limits) -> tuple[Node | None, Node]:
     """The two sides of `response ~ terms`; the left may be absent."""
     if len(text) > limits.max_formula_characters:

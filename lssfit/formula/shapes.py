@@ -1,7 +1,5 @@
 """Codings whose form was chosen from the response. `lssfit.shaping` chooses it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Annotated, Literal

@@ -1,7 +1,5 @@
 """Penalised terms: random effects, and which splines each function stands for."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Annotated, Literal
 

@@ -1,7 +1,5 @@
 """Penalised splines: of one variable, cyclic, and of two."""
 
-from __future__ import annotations
-
 from functools import cache
 from typing import Literal
 

@@ -1,7 +1,5 @@
 """The tree of a formula. Each node knows its canonical text, which is also its label and its stored form."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 from lssfit.errors import SpecError, quoted
 from lssfit.formula.syntax import Call, Chain, Dot, Group, Literal, Name, Negation, Node, label
@@ -10,8 +9,8 @@ from lssfit.formula.syntax import Call, Chain, Dot, Group, Literal, Name, Negati
 _STEPS_PER_TERM = 100
 
 # An interaction of variables, in the order in which the formula first names them. One variable is a main effect.
-Term: TypeAlias = tuple[Node, ...]
-_Set: TypeAlias = frozenset[int]
+type Term = tuple[Node, ...]
+type _Set = frozenset[int]
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """What each variable of a formula is, checked against the columns' names and types alone."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property

@@ -80,7 +80,7 @@ def _with_shapes(plan: Plan, sample: Sample, reached: _Round, fit: Callable[[All
                 continue
             try:
                 rival = fit(forms, reached)
-            except (DataError, FitError):
+            except DataError, FitError:
                 if not number:
                     raise
                 continue
@@ -106,7 +106,8 @@ def _shapes(formula: Formula, name: str, reached: _Round, sample: Sample, seed: 
         working, left = Working(target, weights, others, sample.size, seed), target
         forms.pop(variable.label, None)
         if shape := learn_shape(variable, rows, working):
-            forms[variable.label], left = shape, _left_by(shape, rows, working)
+            forms[variable.label] = shape
+            left = left if variable is variables[-1] else _left_by(shape, rows, working)
     return forms
 
 

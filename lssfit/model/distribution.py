@@ -39,7 +39,7 @@ class Distribution(ABC):
 
     @property
     @abstractmethod
-    def typical(self) -> "Single":
+    def typical(self) -> Single:
         """With any unknown effects at 0; of a mixture, its first component."""
 
     def normal_score(self, y: Floats) -> Floats:

@@ -23,6 +23,8 @@ class Lasso(_Strict):
     """In place of `tuning`: the z-score that a term needs to enter."""
 
     folds: int = Field(default=5, ge=2, le=20)
+    relax: bool = True
+    """Afterwards, shrinks the terms that are clearly there by less."""
 
 
 class Boosting(_Strict):

@@ -32,7 +32,7 @@ class Fitted:
     distribution: Distribution
 
     @classmethod
-    def on(cls, model: StoredModel, sample: Sample) -> "Fitted":
+    def on(cls, model: StoredModel, sample: Sample) -> Fitted:
         with np.errstate(all="ignore"):
             return cls(model, sample, Scorer(model).of_training_rows(sample.rows))
 

@@ -1,7 +1,5 @@
 """Rows' linear predictors as distributions of a family or a mixture, with unknown random effects integrated out."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Self

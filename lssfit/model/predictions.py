@@ -1,7 +1,5 @@
 """The answers for a table of rows, as arrays, records or a data frame."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any

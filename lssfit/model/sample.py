@@ -53,7 +53,7 @@ class Sample:
         """The rows that count with a density, and not with a probability."""
         return self.observed.exact & ~self.response.family.support.has_mass(self.observed.y)
 
-    def take(self, rows: Indices) -> "Sample":
+    def take(self, rows: Indices) -> Sample:
         some = TrainingRows(self.rows.table.take(rows), self.rows.numbering[rows] - 1)
         weights = None if self.weights is None else self.weights[rows]
         return replace(self, rows=some, recorded=self.recorded[rows], observed=self.observed[rows], weights=weights)

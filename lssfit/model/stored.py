@@ -103,7 +103,7 @@ class StoredModel(Plain):
 
     summary: Summary
     checks: Checks | None = None
-    rivals: list["StoredModel"] = Field(default_factory=list, max_length=MOST_RIVALS)
+    rivals: list[StoredModel] = Field(default_factory=list, max_length=MOST_RIVALS)
     """The next best of the family search that this model won, to be drawn beside it."""
 
     @property

@@ -1,18 +1,18 @@
 """Array types, and the decorator that compiles a kernel."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Codes: TypeAlias = NDArray[np.int32]
-Indices: TypeAlias = NDArray[np.intp]
-Mask: TypeAlias = NDArray[np.bool_]
+type Floats = NDArray[np.floating[Any]]
+type Codes = NDArray[np.int32]
+type Indices = NDArray[np.intp]
+type Mask = NDArray[np.bool_]
 # A float, an array or a jet. NumPy's stubs cannot describe a ufunc applied to a jet.
-Number: TypeAlias = Any
+type Number = Any
 
 # Read-only inputs accept writable arrays too, so each kernel is compiled exactly once.
 VECTOR = numba.types.Array(numba.float64, 1, "C", readonly=True)
@@ -24,7 +24,7 @@ OUT_VECTOR = numba.float64[::1]
 OUT_MATRIX = numba.float64[:, ::1]
 INDEX = numba.intp
 
-Kernel: TypeAlias = Callable[..., Any]
+type Kernel = Callable[..., Any]
 
 
 def kernel(*arguments: object) -> Callable[[Kernel], Kernel]:

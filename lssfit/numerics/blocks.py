@@ -81,7 +81,7 @@ class Penalised:
     mass: Floats  # each coordinate's sum of squares over the rows
     df: float | None = None  # None to choose it from the data
 
-    def take(self, rows: Indices) -> "Penalised":
+    def take(self, rows: Indices) -> Penalised:
         block = Banded(self.block.first[rows], self.block.values.take(rows, axis=0), self.block.size)
         return Penalised(block, self.transform, self.mass * (rows.size / self.block.first.size), self.df)
 

@@ -17,7 +17,7 @@ class Curvature:
     border: Floats  # (effects, groups, size)
     groups: Floats  # (effects, effects, groups)
 
-    def __sub__(self, other: "Curvature") -> "Curvature":
+    def __sub__(self, other: Curvature) -> Curvature:
         return Curvature(self.core - other.core, self.border - other.border, self.groups - other.groups)
 
     def quadratic(self, x: Floats) -> float:
@@ -26,7 +26,7 @@ class Curvature:
         within = np.einsum("ag,abg,bg->", effects, self.groups, effects)
         return float(core @ self.core @ core + 2 * (effects * (self.border @ core)).sum() + within)
 
-    def loosened(self, owner: Indices, coupling: float) -> "Curvature":
+    def loosened(self, owner: Indices, coupling: float) -> Curvature:
         """The matrix with every entry between unknowns of different owners multiplied by `coupling`."""
         size = len(self.core)
         core, effects = owner[:size], owner[size :: self.groups.shape[2] or 1]
@@ -36,7 +36,7 @@ class Curvature:
             self.groups * np.where(effects[:, None] == effects, 1, coupling)[:, :, None],
         )
 
-    def factorise(self, diagonal: Floats) -> "Factor | None":
+    def factorise(self, diagonal: Floats) -> Factor | None:
         """The factorisation of this matrix plus a diagonal, or None if that is not positive definite."""
         size = len(self.core)
         schur = self.core.copy()

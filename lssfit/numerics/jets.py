@@ -1,7 +1,5 @@
 """Second-order forward-mode differentiation over NumPy arrays."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
@@ -253,22 +251,22 @@ def _times(a: Number, b: Number) -> Number:
     return a if b is _ONE else b if a is _ONE else a * b
 
 
-def _scaled(partials: dict[Key, Number], factor: Number) -> dict[Key, Number]:
+def _scaled[Key](partials: dict[Key, Number], factor: Number) -> dict[Key, Number]:
     return {key: _times(partial, factor) for key, partial in partials.items()}
 
 
-def _add_to(partials: dict[Key, Number], key: Key, term: Number) -> None:
+def _add_to[Key](partials: dict[Key, Number], key: Key, term: Number) -> None:
     partials[key] = partials[key] + term if key in partials else term
 
 
-def _sum(a: dict[Key, Number], b: dict[Key, Number]) -> dict[Key, Number]:
+def _sum[Key](a: dict[Key, Number], b: dict[Key, Number]) -> dict[Key, Number]:
     total = dict(a)
     for key, term in b.items():
         _add_to(total, key, term)
     return total
 
 
-def _difference(a: dict[Key, Number], b: dict[Key, Number]) -> dict[Key, Number]:
+def _difference[Key](a: dict[Key, Number], b: dict[Key, Number]) -> dict[Key, Number]:
     total = dict(a)
     for key, term in b.items():
         total[key] = total[key] - term if key in total else -term

@@ -50,7 +50,7 @@ def shares(rows: int) -> Iterator[slice]:
     return _even_parts(0, rows, min(2 * (rows // _ROWS_FOR_SHARES), _MOST_SHARES) or 1)
 
 
-def by_shares(work: Callable[[slice], Result], rows: int) -> list[Result]:
+def by_shares[Result](work: Callable[[slice], Result], rows: int) -> list[Result]:
     if rows < _ROWS_FOR_SHARES:
         return [work(slice(0, rows))]
     return in_threads([partial(work, share) for share in shares(rows)], rows)

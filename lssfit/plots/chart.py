@@ -1,7 +1,5 @@
 """A chart as numbers. What is drawn is exactly this, so a client that draws its own shows the same."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Any, Literal
 

@@ -12,6 +12,7 @@ from lssfit.shaping.working import Inputs, Working
 _STARTS, _MOST_STEPS, _MOST_ROWS = 3, 60, 20_000
 _LEVEL = 0.02  # of deviance
 _LEAST_DECAY = 0.05
+_ROWS_PER_WEIGHT = 3  # With fewer it reproduces the rows, and sigma follows it down to 0.
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +61,8 @@ def _train(x: Floats, y: Floats, weights: Floats, size: int, rng: np.random.Gene
         df = float((values / (values + decay)).sum())
         if step > 5:  # MacKay's update, which means nothing at the random start.
             decay = float(np.clip((df - 1) / (decayed @ theta**2), _LEAST_DECAY, weights.sum()))
+            while (df := float((values / (values + decay)).sum())) > max(y.size / _ROWS_PER_WEIGHT, 2):
+                decay *= 1.5
         height, gradient = weights @ left**2 + decay * decayed @ theta**2, weighted @ left - decay * decayed * theta
         gain = 0.0
         while not gain > 0 and damping < 1e9 * weights.sum():

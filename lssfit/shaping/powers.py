@@ -19,15 +19,15 @@ def fractional_polynomial(variable: Variable, inputs: Inputs, working: Working) 
     shift = 0.0 if distinct[0] > 0 else float(np.median(np.diff(distinct)) - distinct[0])
     columns = working.unexplained(np.vstack([fractional_powers(x + shift, [power] * count) for power in _POWERS]))
     columns /= np.linalg.norm(columns, axis=1, keepdims=True)
-    gram, right, gains = columns @ columns.T, columns @ (working.target * np.sqrt(working.weights)), {}
-    for powers in combinations_with_replacement(_POWERS, count):
-        own = [_POWERS.index(power) * count + powers[:k].count(power) for k, power in enumerate(powers)]
-        square = gram[np.ix_(own, own)]
-        if np.isfinite(square).all() and np.linalg.eigvalsh(square)[0] > _DISTINCT:
-            gains[powers] = right[own] @ np.linalg.solve(square, right[own])
-    if not gains or distinct.size <= count:
+    gram, right = np.nan_to_num(columns @ columns.T), columns @ (working.target * np.sqrt(working.weights))
+    sets = list(combinations_with_replacement(_POWERS, count))
+    picks = np.array([[_POWERS.index(p) * count + own[:k].count(p) for k, p in enumerate(own)] for own in sets])
+    values, vectors = np.linalg.eigh(gram[picks[:, :, None], picks[:, None]])
+    gains = ((right[picks][:, None] @ vectors)[:, 0] ** 2 / np.maximum(values, _DISTINCT)).sum(axis=1)
+    gains[values[:, 0] <= _DISTINCT] = -1
+    if gains.max() < 0 or distinct.size <= count:
         detail = (
             f"The powers of {quoted(variable.label)} cannot be told apart: it has few values, or they are far from 0."
         )
         raise DataError("too_few_values", f"{detail} Lower npoly, or use pb().")
-    return FractionalPolynomial(**inputs.fields, df=count, shift=shift, powers=list(max(gains, key=gains.__getitem__)))
+    return FractionalPolynomial(**inputs.fields, df=count, shift=shift, powers=list(sets[gains.argmax()]))

@@ -7,7 +7,7 @@ import numpy as np
 
 from lssfit.formula.shapes import Leaves
 from lssfit.formula.variables import Variable
-from lssfit.numerics.arrays import Floats, Indices
+from lssfit.numerics.arrays import Floats, Indices, sums_by
 from lssfit.numerics.trees import Nodes
 from lssfit.shaping.working import Inputs, Working
 
@@ -23,7 +23,7 @@ class Grower:
     cuts: list[Floats]  # for each column, between each value and the next
 
     @classmethod
-    def of(cls, columns: Floats) -> "Grower":
+    def of(cls, columns: Floats) -> Grower:
         found = [np.unique(own, return_inverse=True) for own in columns]
         cuts = [np.where((middle := (own[1:] + own[:-1]) / 2) < own[1:], middle, own[:-1]) for own, _ in found]
         return cls(np.array([ranks for _, ranks in found], dtype=np.float32).T, cuts)
@@ -56,6 +56,7 @@ def pruned_tree(variable: Variable, inputs: Inputs, working: Working) -> Leaves:
         ccp_alpha=(1 + _DF_OF_A_SPLIT) * working.penalty,
         random_state=0,
     )
+    _refine(nodes, np.ascontiguousarray(inputs.columns.T), working)
     return Leaves(
         **inputs.fields,
         df=_DF_OF_A_SPLIT * int(np.count_nonzero(nodes.right)),
@@ -64,3 +65,25 @@ def pruned_tree(variable: Variable, inputs: Inputs, working: Working) -> Leaves:
         value=nodes.threshold.tolist(),
         right=nodes.right.tolist(),
     )
+
+
+def _refine(nodes: Nodes, rows: Floats, working: Working) -> None:
+    """A split was placed when all below it was noise. Each moves to where its two subtrees fit the rows best."""
+    target, weights, size, leaves = working.target, working.weights, nodes.right.size, nodes.leaves(rows)
+    means = sums_by(leaves, weights * target, size) / np.maximum(sums_by(leaves, weights, size), 1e-300)
+    waiting = [(0, np.arange(target.size))]
+    while waiting:
+        node, own = waiting.pop()
+        if not (right := int(nodes.right[node])):
+            continue
+        own = own[rows[own, nodes.column[node]].argsort(kind="stable")]
+        x, sides = rows[own, nodes.column[node]], [nodes.leaves(rows[own], root) for root in (node + 1, right)]
+        costs = np.cumsum(weights[own] * ((target[own] - means[sides[0]]) ** 2 - (target[own] - means[sides[1]]) ** 2))
+        if (cuts := np.flatnonzero(x[:-1] < x[1:])).size:
+            lefts = cuts[costs[cuts].argmin()] + 1
+            moved = leaves.copy()
+            moved[own] = np.append(sides[0][:lefts], sides[1][lefts:])
+            if np.bincount(moved, minlength=size)[nodes.right == 0].min() >= _LEAST_LEAF:
+                middle = (x[lefts - 1] + x[lefts]) / 2
+                leaves, nodes.threshold[node] = moved, middle if middle < x[lefts] else x[lefts - 1]
+        waiting += [(node + 1, own[x <= nodes.threshold[node]]), (right, own[x > nodes.threshold[node]])]

@@ -47,7 +47,7 @@ class Inputs:
     rows: Rows
 
     @classmethod
-    def of(cls, label: str, variables: Sequence[Variable], rows: Rows) -> "Inputs":
+    def of(cls, label: str, variables: Sequence[Variable], rows: Rows) -> Inputs:
         codings, ranges = [learn_input(own, rows) for own in variables], []
         for own in (own for own in codings if isinstance(own, Linear)):
             if not np.ptp(x := rows.numbers(own.expression)):

@@ -16,7 +16,9 @@ Result = TypeVar("Result")
 _MOST_ITEMS = 2_000  # Their numbers must fit in a pipe's buffer.
 
 
-def map_on_cores(work: Callable[[Item], Result], items: Sequence[Item], cores: int, report: Report) -> list[Result]:
+def map_on_cores[Item, Result](
+    work: Callable[[Item], Result], items: Sequence[Item], cores: int, report: Report
+) -> list[Result]:
     """This process works too. Items start in order, so put the slow ones first."""
     if (count := len(items)) > _MOST_ITEMS:
         starts = range(0, count, _MOST_ITEMS)
@@ -51,7 +53,9 @@ def _taken(tickets: int) -> Iterator[int]:
         yield int.from_bytes(ticket)
 
 
-def _fork(work: Callable[[Item], Result], items: Sequence[Item], tickets: int, stack: ExitStack) -> Connection:
+def _fork[Item, Result](
+    work: Callable[[Item], Result], items: Sequence[Item], tickets: int, stack: ExitStack
+) -> Connection:
     def help_out() -> None:
         threading.Thread(target=_end_with_parent, daemon=True).start()
         os.nice(5)  # Another job's only process comes first.

@@ -24,7 +24,7 @@ class Refit:
     df: float
 
     @classmethod
-    def of(cls, fitted: Fitted) -> "Refit":
+    def of(cls, fitted: Fitted) -> Refit:
         return cls(fitted.model.summary.deviance, fitted.model.summary.df)
 
     def gaic(self, penalty: float) -> float:
@@ -34,7 +34,7 @@ class Refit:
 class Neighbourhood:
     """Each variant starts from the central model, and reuses the columns that it has in common with that."""
 
-    def __init__(self, plan: Plan, sample: Sample, before: "Neighbourhood | None" = None) -> None:
+    def __init__(self, plan: Plan, sample: Sample, before: Neighbourhood | None = None) -> None:
         self._sample, self._kept = sample, dict[tuple[Formula, ...], _Made]()
         made = before._kept.get(_key(plan)) or before._make(plan) if before else _make(plan, sample, {}, None)
         self.fitted, self._seconds, self._near = made.fitted, made.seconds, made.fitted.as_start()
@@ -54,7 +54,7 @@ class Neighbourhood:
 
         return map_on_cores(one, plans, 1 if quick else cores, report)
 
-    def _make(self, plan: Plan) -> "_Made":
+    def _make(self, plan: Plan) -> _Made:
         return _make(plan, self._sample, dict(self._built), self._near)
 
 

@@ -49,7 +49,7 @@ class Scope:
     kept: frozenset[frozenset[str]]
 
     @classmethod
-    def of(cls, start: Formula, largest: Formula, kept: Formula) -> "Scope":
+    def of(cls, start: Formula, largest: Formula, kept: Formula) -> Scope:
         lines = [(Variable.number(term[0].argument),) for term in largest.terms if _has_line(term[0])]
         terms = {frozenset(own): own for own in reversed([*start.terms, *lines, *largest.terms])}
         return cls(tuple(reversed(terms.values())), frozenset(map(_columns, kept.terms)))

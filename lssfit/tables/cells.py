@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import TypeAlias, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -31,7 +31,7 @@ from lssfit.tables.table import Column, Dates, Numeric, Text
 
 __all__ = ["PLAIN_NUMBER", "Cells", "arrow_days", "typed_columns"]
 
-Cells: TypeAlias = pa.Array | pa.ChunkedArray | Column  # text, or a column whose file gave it a type
+type Cells = pa.Array | pa.ChunkedArray | Column  # text, or a column whose file gave it a type
 Choice = TypeVar("Choice")
 _ROWS_FOR_THREADS = 50_000
 
@@ -238,5 +238,5 @@ def _codes(encoded: pa.DictionaryArray) -> Codes:
     return pc.fill_null(encoded.indices, -1).to_numpy().astype(np.int32, copy=False)
 
 
-def _only(choices: set[Choice]) -> Choice | None:
+def _only[Choice](choices: set[Choice]) -> Choice | None:
     return next(iter(choices)) if len(choices) == 1 else None

@@ -45,7 +45,7 @@ def as_utf8(raw: bytes, encoding: str | None = None) -> tuple[bytes, str]:
     if encoding:
         try:
             text = raw.decode(encoding).removeprefix("\ufeff").encode()
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             detail = f"The file cannot be read as {quoted(encoding)}. Check `encoding`; an example is cp1250."
             raise DataError("unreadable_table", detail) from None
     elif raw.isascii():

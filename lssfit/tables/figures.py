@@ -40,7 +40,7 @@ class Figures:
     fits: dict[Mark, pa.Array]  # whether each is a number with this decimal mark
 
     @classmethod
-    def of(cls, levels: pa.Array) -> "Figures":
+    def of(cls, levels: pa.Array) -> Figures:
         cells = blanked(narrowed(levels), MISSING_NUMBER, any_case=True)
         bare = _without(cells, _BOUND)
         if all_match(bare, _PERCENT):  # Beside 45%, a plain 0.5 could be on either scale.

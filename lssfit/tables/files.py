@@ -64,6 +64,6 @@ def _unzipped(content: bytes, most_bytes: int) -> bytes:
             while part := file.read(1 << 22):
                 check_expansion(size := size + len(part), most_bytes)
                 parts.append(part)
-    except (OSError, EOFError, zlib.error):
+    except OSError, EOFError, zlib.error:
         raise DataError("unreadable_table", "The gzip file is damaged or cut short. Send it again.") from None
     return b"".join(parts)

@@ -1,7 +1,5 @@
 """Reads pandas data frames."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 

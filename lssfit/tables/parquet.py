@@ -42,7 +42,7 @@ def read_parquet(raw: bytes, options: ReadOptions, limits: Limits, most_bytes: i
             name: _cells(column.combine_chunks(), given in factors)
             for name, given, column in zip(names, schema.names, arrow.columns, strict=True)
         }
-    except (pa.ArrowException, OSError, UnicodeDecodeError, json.JSONDecodeError):
+    except pa.ArrowException, OSError, UnicodeDecodeError, json.JSONDecodeError:
         detail = "The Parquet file is damaged, or has a column that is not numbers, dates or text. Write it again."
         raise DataError("unreadable_table", detail) from None
     columns, conventions = typed_columns(cells, options)

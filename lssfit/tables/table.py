@@ -55,7 +55,7 @@ class Text:
     def missing(self) -> Mask:
         return self.codes < 0
 
-    def take(self, rows: Indices) -> "Text":
+    def take(self, rows: Indices) -> Text:
         return replace(self, codes=self.codes[rows])
 
 
@@ -71,10 +71,10 @@ class Table:
     def types(self) -> dict[str, ColumnType]:
         return {name: column.type for name, column in self.columns.items()}
 
-    def take(self, rows: Indices) -> "Table":
+    def take(self, rows: Indices) -> Table:
         return Table(rows.size, {name: own.take(rows) for name, own in self.columns.items()})
 
-    def with_only(self, names: Iterable[str]) -> "Table":
+    def with_only(self, names: Iterable[str]) -> Table:
         """The named columns, of which one that the table lacks is all missing."""
         absent = Numeric(np.full(self.rows, np.nan))
         return Table(self.rows, {name: self.columns.get(name, absent) for name in names})

@@ -27,7 +27,7 @@ def read_workbook(raw: bytes, options: ReadOptions, limits: Limits, most_bytes: 
             check_size(limits, columns=sheet.width)
             check_cells(sheet.total_height, sheet.total_width, most_bytes)
             rows = sheet.to_python(preserve_errors=True, empty_as_none=True)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError):
+    except CalamineError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError:
         detail = "The file is a zip archive, but not an xlsx workbook, or it is damaged. Save it again, or as CSV."
         raise DataError("unreadable_table", detail) from None
     above = sheet.start[0] if sheet.start else 0

@@ -1,7 +1,5 @@
 """Writes a table as CSV that is safe to open in a spreadsheet, or as Parquet."""
 
-from __future__ import annotations
-
 import io
 from typing import TYPE_CHECKING, Literal
 

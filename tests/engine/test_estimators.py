@@ -52,7 +52,7 @@ def test_selection_with_more_columns_than_rows(kind, options):
 
 def test_the_lasso_is_at_the_maximum_of_its_penalised_likelihood():
     data = sparse(400, 30, 2).drop(columns=["g", "h"])
-    model = fit(data, "lasso", {"mu": "y ~ ."}, penalty=1.5)
+    model = fit(data, "lasso", {"mu": "y ~ ."}, penalty=1.5, relax=False)
     x, beta = data.drop(columns="y"), np.array([*estimates(model).values()][1:])
     pulls = ((x - x.mean()) / x.std(ddof=0)).T @ (data.y - model.predict(data)["mu"])
     bound = np.abs(pulls[beta != 0]).mean()
@@ -240,3 +240,29 @@ def test_a_response_that_a_term_reproduces_is_unbounded():
     data = steps(100, 0)[0].assign(y=3.0)
     with pytest.raises(FitError, match="unbounded"):
         fit(data, "lasso")
+
+
+def test_relaxing_removes_the_bias_of_strong_effects():
+    data = sparse(250, 60, 5)
+    plain, relaxed = (fit(data, "lasso", relax=own) for own in (False, True))
+    assert estimates(plain)["x0"] < estimates(relaxed)["x0"] == pytest.approx(2, abs=0.1)
+    assert log_score(relaxed, sparse(2000, 60, 6)) < log_score(plain, sparse(2000, 60, 6)) - 0.02
+
+
+def test_boosting_is_not_held_up_by_correlated_terms():
+    common, own, noise = np.random.default_rng(0).normal(size=(3, 400))
+    data = pd.DataFrame({"a": common, "b": common + 0.15 * own, "y": own + 0.3 * noise})
+    model = fit(data, "boosting", {"mu": "y ~ a + b"})
+    assert model.summary.estimator.chosen < 500
+    assert estimates(model)["b"] == pytest.approx(1 / 0.15, rel=0.05)
+
+
+@pytest.mark.parametrize("options", [{"estimator": {"kind": "forest", "trees": 20}}, {}])
+def test_sigma_takes_its_form_from_censored_rows(options):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(size=600)
+    y = np.where(x > 0.5, 3, 1) * rng.normal(size=600)
+    data = pd.DataFrame({"x": x, "y": np.minimum(y, 1.5), "beyond": y > 1.5})
+    formulas = {"mu": "y ~ 1", "sigma": "~ x" if options else "~ tr(x)"}
+    model = lssfit.fit(data, family="NO", formulas=formulas, censoring={"right": "beyond"}, **options)
+    assert model.predict(data)["sigma"].groupby(x > 0.5).median().tolist() == pytest.approx([1, 3], rel=0.2)

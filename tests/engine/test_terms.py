@@ -233,3 +233,15 @@ def test_a_mixture_takes_splines_but_no_adaptive_term(costs):
     assert np.diff([own.coefficients["mu"][0].estimate for own in model.summary.components]) == pytest.approx(
         1, abs=0.15
     )
+
+
+def test_a_network_does_not_reproduce_a_tiny_sample(rng):
+    x, z = rng.uniform(size=(2, 14))
+    assert fit({"x": x, "z": z, "y": 9 * x + rng.normal(size=14)}, "y ~ nn(x, z)").summary.df < 7
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_tree_places_its_first_split_as_well_as_its_last(seed):
+    a, b, noise = np.random.default_rng(seed).uniform(-1, 1, (3, N))
+    truth = 2.0 * ((a > 0) & (b > 0.3))
+    assert error(fit({"a": a, "b": b, "y": truth + noise}, "y ~ tr(a, b)"), {"a": a, "b": b}, truth) < 0.08

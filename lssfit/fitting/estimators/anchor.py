@@ -4,8 +4,6 @@ The penalty acts through mu alone. The other parameters in it, and the informati
 last round's values, so those parameters stay calibrated to the rows.
 """
 
-from __future__ import annotations
-
 import dataclasses
 import math
 from dataclasses import dataclass, replace
@@ -13,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lssfit.errors import FitError
-from lssfit.fitting.design import Design, Sums, per_row
+from lssfit.fitting.design import Design
 from lssfit.fitting.estimators.terms import row_weights
 from lssfit.fitting.information import expected_information, scores, varied
 from lssfit.fitting.likelihood import Likelihood
@@ -21,6 +19,7 @@ from lssfit.fitting.maximise import maximise
 from lssfit.fitting.maximum import Maximum
 from lssfit.fitting.objective import Local, Objective, RowObjective
 from lssfit.fitting.problem import OneFamily
+from lssfit.fitting.sums import Sums, per_row
 from lssfit.numerics.arrays import Floats, Number
 from lssfit.numerics.jets import Jet
 

@@ -1,7 +1,8 @@
 """Component-wise, non-cyclic boosting. The folds advance beside the whole sample, as further rows of one likelihood.
 
 Each parameter offers the term that best fits its scores, at the length of a Newton step along it. That makes the
-parameters' gains comparable, so that no parameter starves another, whatever the units.
+parameters' gains comparable, so that no parameter starves another, whatever the units. Correlated terms take turns in
+tiny steps, so every few steps one is taken along their net move instead.
 """
 
 from collections.abc import Sequence
@@ -9,7 +10,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lssfit.fitting.design import runs
 from lssfit.fitting.estimators.terms import Chosen, Terms, held_out, intercepts, row_weights
 from lssfit.fitting.failures import no_start
 from lssfit.fitting.likelihood import Likelihood
@@ -23,6 +23,7 @@ from lssfit.numerics.arrays import (
     Indices,
     kernel,
 )
+from lssfit.numerics.threads import runs
 from lssfit.progress import Report
 
 MOST_STEPS = 10_000
@@ -30,6 +31,7 @@ _ROWS_FOR_ONE_FOLD = 10_000  # From here a single fold says well enough when to 
 _PATIENCE, _WORTH_GOING_ON = 40, 0.1  # steps, and the held-out deviance that they must gain
 _INTERCEPT_RATE = 0.5
 _PATH_POINTS = 50
+_STRIDE_EVERY, _STRIDE_RATE, _LONGEST_STRIDE = 10, 0.2, 2.0  # steps; and in units of their net move
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ def boost(
         gained_at = step if losses[-1] < losses[gained_at] - _WORTH_GOING_ON * likelihood.mean_weight else gained_at
         if not steps and step - gained_at > max(_PATIENCE * 0.1 / rate, step / 5):
             break
-        lanes.advance()
+        (lanes.advance if (step + 1) % _STRIDE_EVERY else lanes.stride)()
         report(step / steps if steps else step / (step + 300))
     if not losses:
         raise no_start()
@@ -87,6 +89,7 @@ class _Lanes:
         self._coefficients = [np.append(b, np.zeros(len(own.columns) - 1)) for b, own in zip(start, terms, strict=True)]
         self._gains, self._turns = ([np.zeros(own.sizes.size) for own in terms] for _ in range(2))
         self._edges = [np.append(own.starts, len(own.columns)) for own in terms]
+        self._before = self._etas.copy(), self.snapshot()
 
     def snapshot(self) -> tuple[list[Floats], ...]:
         return tuple([own.copy() for own in each] for each in (self._coefficients, self._gains, self._turns))
@@ -103,6 +106,20 @@ class _Lanes:
                 # Each estimates the information. Together they are positive, and make an outlier's step short.
                 information[k, rows] = 0.5 * weights[rows] * (score**2 + np.maximum(-jet.second.get((k, k), 0.0), 0))
         return values
+
+    def stride(self) -> None:
+        """Goes on along the net move since the last stride began."""
+        (etas, before), self._before = self._before, (self._etas.copy(), self.snapshot())
+        move = self._etas - etas
+        slopes, bends = (self._scores * move).sum(axis=(0, 2)), (self._information * move**2).sum(axis=(0, 2))
+        lengths = np.clip(min(2 * self._rate, _STRIDE_RATE) * slopes / np.maximum(bends, 1e-300), 0, _LONGEST_STRIDE)
+        self._etas += lengths[:, None] * move
+        gain, gained = lengths[0] * (slopes[0] - lengths[0] * bends[0] / 2), 1e-300
+        gained += sum((now - then).sum() for now, then in zip(self._gains, before[1], strict=True))
+        tallies = (self._coefficients, self._gains, self._turns)
+        for tally, earlier, share in zip(tallies, before, (lengths[0], gain / gained, lengths[0]), strict=True):
+            for now, then in zip(tally, earlier, strict=True):
+                now += share * (now - then)  # noqa: PLW2901 - in place
 
     def advance(self) -> None:
         gains, shifts = np.zeros((2, *self._etas.shape[:2]))

@@ -6,6 +6,7 @@ the scaled lasso. So one λ, a z-score, serves every parameter in any units.
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numba
@@ -24,7 +25,7 @@ from lssfit.progress import Report
 
 _RATIO, _SMALLEST = 0.85, 0.25
 _COARSE_RATIO, _COARSE_ABOVE = 0.6, 12  # No criterion stops where a term of such a z-score is still left out.
-_ON_THE_PATH, _AT_THE_END = 0.02, 1e-7  # of deviance left to gain
+_ON_THE_WAY, _ON_THE_PATH, _AT_THE_END = 5.0, 0.02, 1e-7  # of deviance left to gain
 _MOST_STEPS, _MOST_SWEEPS = 150, 1_000
 _LONGEST_STEP = 2.0
 _PATIENCE, _CLEARLY_WORSE = 4, 20  # points of the path, and deviance
@@ -39,6 +40,8 @@ def lasso(
     folds: int | None,
     seed: int,
     report: Report,
+    *,
+    relax: bool,
 ) -> Chosen:
     """At `penalty` if there is one, else by cross-validation if there are `folds`, else by BIC."""
     start, weights = intercepts(likelihood, [own.offset for own in terms]), row_weights(likelihood)
@@ -50,7 +53,7 @@ def lasso(
     for number, at in enumerate(grid):
         try:
             for path in (whole, *trials):
-                path.solve(at, _ON_THE_PATH)
+                path.solve(at, _ON_THE_WAY if at > _COARSE_ABOVE else _ON_THE_PATH)
         except FitError:
             if penalty or not points:
                 raise
@@ -71,8 +74,12 @@ def lasso(
         past = at < _NOISE and (number - best_at >= _PATIENCE or (number - best_at > 1 and worse > _CLEARLY_WORSE))
         if not penalty and (past or whole.df > weights.size / 2):
             break
-    whole.settle(best, points[best_at][0])
-    return Chosen(whole.coefficients, points[best_at][0], points, whole.iterations)
+    at = points[best_at][0]
+    best = whole.settled(best, at, _ON_THE_PATH if relax else _AT_THE_END)
+    if relax:
+        with suppress(FitError):  # It was the penalty that kept the likelihood bounded.
+            best = whole.relaxed(at)
+    return Chosen(best, at, points, whole.iterations)
 
 
 def _grid(entry: float, last: float | None) -> Iterator[float]:
@@ -113,6 +120,7 @@ class _Path:
         self.coefficients = [np.append(own, np.zeros(len(t.columns) - 1)) for own, t in zip(start, terms, strict=True)]
         self._working = [np.arange(own.sizes.size) == 0 for own in terms]
         self._penalties: list[Floats] = [np.zeros(own.sizes.size) for own in terms]
+        self._shares, self._admits = [np.ones(own.sizes.size) for own in terms], True
         self._scale = 1 if likelihood.free[:2] == ["mu", "sigma"] else None
         self.iterations = 0
         self._rebuild()
@@ -127,10 +135,20 @@ class _Path:
         ratios = (pull[1:] / unit[1:] for pull, unit in zip(self._pulls(), self._unit_penalties(), strict=True))
         return max(float(np.nan_to_num(own).max(initial=0)) for own in ratios)
 
-    def settle(self, coefficients: list[Floats], at: float) -> None:
+    def settled(self, coefficients: list[Floats], at: float, tolerance: float) -> list[Floats]:
         self.coefficients = coefficients
         self._rebuild()
-        self.solve(at, _AT_THE_END)
+        self.solve(at, tolerance)
+        return self.coefficients
+
+    def relaxed(self, at: float) -> list[Floats]:
+        """Lifts most of the penalty from the groups whose z-scores are far beyond it, and admits no other."""
+        for k, (own, unit) in enumerate(zip(self._terms, self._unit_penalties(), strict=True)):
+            z = np.sqrt(own.by_group(self.coefficients[k] ** 2)) * unit / own.sizes
+            self._shares[k] = 1 / (1 + (z / at) ** 2)
+            self._working[k] = (z > 0) | (np.arange(z.size) == 0)
+        self._admits = False
+        return self.settled(self.coefficients, at, _AT_THE_END)
 
     def log_likelihoods(self) -> Floats:
         parts = self._objective.design.predictions(self.local.theta)
@@ -161,9 +179,11 @@ class _Path:
         for _ in range(_MOST_STEPS):
             if self.df > 0.75 * self._weights.size > 10:
                 break
-            self._penalties = [at * own for own in self._unit_penalties()]
+            self._penalties = [
+                at * own * share for own, share in zip(self._unit_penalties(), self._shares, strict=True)
+            ]
             wanted = [pull > penalty for pull, penalty in zip(self._pulls(), self._penalties, strict=True)]
-            if any((own & ~working).any() for own, working in zip(wanted, self._working, strict=True)):
+            if self._admits and any((own & ~working).any() for own, working in zip(wanted, self._working, strict=True)):
                 self._working = [own | working for own, working in zip(wanted, self._working, strict=True)]
                 self._rebuild()
             if not self._step(tolerance):

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lssfit.fitting.design import in_own_coordinates, per_row
 from lssfit.fitting.mixture.parts import Parts
+from lssfit.fitting.sums import in_own_coordinates, per_row
 from lssfit.numerics.arrays import Floats
 from lssfit.numerics.blocks import add_cross
 from lssfit.numerics.curvature import Curvature

@@ -10,11 +10,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lssfit.fitting.design import Design, Sums
+from lssfit.fitting.design import Design
 from lssfit.fitting.likelihood import Likelihood
 from lssfit.fitting.mixture.group_scores import GroupScores
 from lssfit.fitting.mixture.parts import Parts, log_weights
 from lssfit.fitting.objective import Local, expansion
+from lssfit.fitting.sums import Sums
 from lssfit.numerics.arrays import Floats, Number
 from lssfit.numerics.jets import Jet, where
 

@@ -1,7 +1,5 @@
 """A mixture's components, and how their linear predictors are made up of the design's."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property

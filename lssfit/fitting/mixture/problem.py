@@ -24,7 +24,7 @@ _ODDS = Parameter(POSITIVE, LOG)
 class Mixed(Problem):
     parts: Parts
 
-    def of(self, parts: Parts) -> "Mixed":
+    def of(self, parts: Parts) -> Mixed:
         return replace(self, parts=parts, design=parts.design)
 
     @cached_property

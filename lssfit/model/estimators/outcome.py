@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from lssfit.errors import FitError, Notice
-from lssfit.fitting.design import runs
 from lssfit.fitting.failures import unbounded
 from lssfit.fitting.likelihood import Likelihood
 from lssfit.fitting.survey import SPIKE, survey
@@ -15,6 +14,7 @@ from lssfit.model.stored import StoredPredictor
 from lssfit.model.summarising import summary_of
 from lssfit.model.summary import Coefficient, SmoothSummary, Summary
 from lssfit.numerics.arrays import Floats
+from lssfit.numerics.threads import runs
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ class Standing:
 
     @classmethod
     @np.errstate(all="ignore")
-    def of(cls, distribution: Distribution, sample: Sample) -> "Standing":
+    def of(cls, distribution: Distribution, sample: Sample) -> Standing:
         """Where the cdf has a step, its end nearer the centre counts. A count next to the median is never far out."""
         seen, support = sample.observed, sample.response.law.support
         placed = place(distribution, support, Observed(seen.y, seen.trials))
@@ -89,7 +89,7 @@ class _Fit:
         self.standing = Standing.of(self._distribution, sample)
         self._near = None if maximum.is_stuck else likelihood.by_name(etas)
 
-    def refitted(self, problem: OneFamily, left_out: Mask, pulled_in: Mask) -> "_Fit":
+    def refitted(self, problem: OneFamily, left_out: Mask, pulled_in: Mask) -> _Fit:
         likelihood, y = problem.likelihood, problem.likelihood.observed.y.copy()
         # A row of no weight must still have a finite likelihood, so it moves to its median.
         if (rows := np.flatnonzero(left_out | pulled_in)).size:

@@ -1,7 +1,5 @@
 """The lasso and boosting: formulas as groups of standardised columns, and back."""
 
-from __future__ import annotations
-
 import itertools
 from dataclasses import dataclass
 
@@ -39,7 +37,7 @@ def fit_by_selection(plan: Plan, sample: Sample, estimator: Lasso | Boosting, re
     terms = [own.terms for own in grouped.values()]
     if isinstance(estimator, Lasso):
         folds = estimator.folds if estimator.tuning == "cross_validation" else None
-        chosen = lasso(likelihood, terms, sample.size, estimator.penalty, folds, seed, report)
+        chosen = lasso(likelihood, terms, sample.size, estimator.penalty, folds, seed, report, relax=estimator.relax)
     else:
         chosen = boost(likelihood, terms, estimator.steps, estimator.rate, estimator.folds, seed, report)
     fitted = list(zip(grouped.items(), chosen.coefficients, strict=True))

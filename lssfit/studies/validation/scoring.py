@@ -25,7 +25,7 @@ class Scored:
     errors: list[DataError]  # of the other rows
 
     @classmethod
-    def of(cls, plan: Plan, fold: Fold, test: Rows, made: Sequence[Forecast | LssfitError]) -> "Scored":
+    def of(cls, plan: Plan, fold: Fold, test: Rows, made: Sequence[Forecast | LssfitError]) -> Scored:
         good = [own for own in made if isinstance(own, Forecast)]
         has_points = any(np.isfinite(own.values[:, 0]).any() for own in good)
         y = test.numbers(plan.response.node.text) if has_points else np.zeros(test.count)
