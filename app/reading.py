@@ -1,7 +1,6 @@
 """From the body of a request to what it holds. For a large body this runs in a process apart from the web's."""
 
 from dataclasses import dataclass
-from typing import TypeVar
 
 import orjson
 from pydantic import BaseModel, ValidationError
@@ -20,7 +19,6 @@ from lssfit.tables.files import ReadOptions, read_file
 from lssfit.tables.records import check_json_size, from_records, invalid_json, rows_to_score
 from lssfit.tables.table import Table
 
-Body = TypeVar("Body", bound=BaseModel)
 Rows = tuple[Dataset, Table]
 
 _TABLES = ("data", "rows")

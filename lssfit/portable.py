@@ -1,6 +1,6 @@
 """Opens a model file from elsewhere."""
 
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import orjson
 from pydantic import Field, TypeAdapter, ValidationError
@@ -13,7 +13,6 @@ from lssfit.model.stored import StoredModel
 from lssfit.tables.records import invalid_json
 
 Stored = StoredModel | StoredReference
-Kind = TypeVar("Kind", StoredModel, StoredReference)
 KINDS = {StoredModel: "a fitted model", StoredReference: "a peak-BMD reference, which gives T-scores"}
 _EITHER = TypeAdapter[Stored](Annotated[Stored, Field(union_mode="left_to_right")])
 _FORMAT = StoredModel.model_fields["format"].default

@@ -5,7 +5,6 @@ import threading
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
 
 from app import metrics
 from app.analyses.registry import ANALYSES, JobInputs
@@ -20,7 +19,6 @@ from workers.process import ComputeProcess, ProcessDiedError
 from workers.tasks import Success, Task
 from workers.watch import Watch
 
-Result = TypeVar("Result")
 _RETRY_SECONDS = 0.5
 
 
@@ -83,7 +81,7 @@ class Supervisor:
     def _write(self, outcome: str, change: Callable[[], bool]) -> str:
         return outcome if self._persistently(change) else "taken_away"
 
-    def _persistently(self, action: Callable[[], Result]) -> Result:
+    def _persistently[Result](self, action: Callable[[], Result]) -> Result:
         """Waits out a restart of the database. The attempt's token makes it safe to repeat a write."""
         outage = Outage("storing or loading a job")
         while True:

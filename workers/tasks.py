@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from app.analyses import ANALYSES
 from app.analyses.registry import JobInputs
@@ -12,8 +12,6 @@ from app.schemas.models import ModelResult
 from app.schemas.problems import INTERNAL, Problem, RefusalError, engine_problem, problem
 from lssfit.errors import LssfitError
 from lssfit.progress import Report
-
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ import threading
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
 
 from app.logs import log
 from app.repeating import repeating
@@ -15,7 +14,6 @@ from lssfit.progress import unreported
 from workers.process import ComputeProcess, ProcessDiedError
 from workers.tasks import Failure, without_progress
 
-Result = TypeVar("Result")
 _WATCH_SECONDS = 0.2
 _READER_IDLE_SECONDS = 3  # It then gives back its memory, and what is left there of a file.
 _DIED = problem(503, "viewer_died", "The process that was working this out stopped. Try again.")
@@ -35,7 +33,7 @@ class _Processes:
             if not (self._idle or self._busy):
                 self._idle.append(ComputeProcess(draws=self._draws))
 
-    def run(self, work: Callable[[], Result]) -> Result:
+    def run[Result](self, work: Callable[[], Result]) -> Result:
         process, finished, began = self._take(), threading.Event(), time.monotonic()
         breaches: list[Problem] = []
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, get_type_hints
 
 from pydantic import BaseModel
 
@@ -16,7 +16,6 @@ from lssfit.progress import Report, unreported
 from lssfit.tables.table import ColumnType, Table
 
 Load = Callable[[Sequence[str]], Table]
-Run = TypeVar("Run", bound=Callable[..., BaseModel])
 
 
 @dataclass(frozen=True)
@@ -85,7 +84,7 @@ class Analysis:
 ANALYSES: dict[str, Analysis] = {}
 
 
-def analysis(kind: str, *, check: Check) -> Callable[[Run], Run]:
+def analysis[Run: Callable[..., BaseModel]](kind: str, *, check: Check) -> Callable[[Run], Run]:
     """Registers `run(request, job)` as `POST /v1/{kind}`. Its annotations and docstring make the OpenAPI entry.
 
     `check` runs in the web process. It raises for what is wrong at a glance, and returns what `run` needs.

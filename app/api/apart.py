@@ -3,14 +3,12 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from starlette.concurrency import run_in_threadpool
 
 from app.api.turns import Turns
 from app.schemas.callers import Caller
-
-Result = TypeVar("Result")
 
 LARGE_BYTES = 2**19  # A smaller body is read in less time than a process takes to start.
 
@@ -18,7 +16,7 @@ LARGE_BYTES = 2**19  # A smaller body is read in less time than a process takes 
 class Processes(Protocol):
     size: int
 
-    def run(self, work: Callable[[], Result]) -> Result:
+    def run[Result](self, work: Callable[[], Result]) -> Result:
         """For up to `size` threads at once."""
 
 
@@ -34,7 +32,7 @@ class Apart:
         async with self._turns.take(caller), self._room:
             yield
 
-    async def run(self, caller: Caller, prepare: Callable[[], Callable[[], Result]]) -> Result:
+    async def run[Result](self, caller: Caller, prepare: Callable[[], Callable[[], Result]]) -> Result:
         """`prepare` runs in a thread once it is the caller's turn, and returns the work for the other process."""
         async with self.turn(caller):
             return await run_in_threadpool(lambda: self.processes.run(prepare()))

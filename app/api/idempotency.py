@@ -3,15 +3,13 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from fastapi import Header
 
 from app.schemas.callers import Caller
 from app.schemas.problems import RefusalError
 from app.store.admissions import IDEMPOTENCY_HOURS, Admissions, AlreadyCreatedError, Once
-
-Made = TypeVar("Made")
 
 _LONGEST = 255
 IdempotencyKey = Annotated[
@@ -37,7 +35,7 @@ class Creation:
     route: str
     content: Callable[[], bytes]  # what makes two requests the same
 
-    def once(self, make: Callable[[Once | None], Made], find: Callable[[Caller, str], Made]) -> tuple[Made, bool]:
+    def once[Made](self, make: Callable[[Once | None], Made], find: Callable[[Caller, str], Made]) -> tuple[Made, bool]:
         """Also returns whether an earlier request made it."""
         if self.key is None:
             return make(None), False

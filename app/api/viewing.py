@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Literal, Protocol, TypeVar
+from typing import Literal, Protocol
 
 from fastapi import Response
 from starlette.concurrency import run_in_threadpool
@@ -19,7 +19,6 @@ from lssfit.bone.reference import StoredReference
 from lssfit.errors import SpecError, quoted, suggestion
 from lssfit.model.stored import StoredModel
 
-Format = TypeVar("Format", bound=str)
 Rows = Literal["needed", "used", "unused"]
 
 ROWS_GONE = {409: "It needs the rows, which are no longer stored."}

@@ -4,13 +4,11 @@ import argparse
 import json
 from collections.abc import Collection, Iterator, Sequence
 from types import NoneType, UnionType
-from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, Union, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 
 from lssfit.errors import SpecError, quoted
-
-Request = TypeVar("Request", bound=BaseModel)
 
 
 def add_fields(group: Any, request: type[BaseModel], besides: Collection[str] = ()) -> None:

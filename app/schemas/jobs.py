@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field, ValidatorFunctionWrapHandler, WrapValidator, model_validator
 
@@ -13,8 +13,6 @@ Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 ACTIVE = ("queued", "running")
 Lane = Literal["quick", "long"]
 LANES: tuple[Lane, ...] = ("quick", "long")
-
-Result = TypeVar("Result")
 
 
 def _uncopied(given: object, validate: ValidatorFunctionWrapHandler) -> object:

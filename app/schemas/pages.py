@@ -1,10 +1,6 @@
 """One page of a list."""
 
-from typing import TypeVar
-
 from lssfit.errors import Plain
-
-Item = TypeVar("Item")
 
 
 class Page[Item](Plain):

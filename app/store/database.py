@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from enum import IntEnum
 from importlib import resources
-from typing import Any, TypeVar
+from typing import Any
 
 import orjson
 from alembic import command
@@ -16,8 +16,6 @@ from sqlalchemy import URL, Connection, Double, Engine, Row, Select, create_engi
 from sqlalchemy.sql.functions import FunctionElement
 
 from app.schemas.pages import Page
-
-Item = TypeVar("Item")
 
 # What it raises when it cannot be reached or written to, as opposed to a fault in a statement.
 UNAVAILABLE = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
@@ -118,7 +116,9 @@ class Database(ABC):
         with self.reading() as connection:
             connection.execute(select(1))
 
-    def page(self, query: Select[Any], limit: int, cursor: int | None, item: Callable[[Row[Any]], Item]) -> Page[Item]:
+    def page[Item](
+        self, query: Select[Any], limit: int, cursor: int | None, item: Callable[[Row[Any]], Item]
+    ) -> Page[Item]:
         serial = query.selected_columns.serial
         if cursor is not None:
             query = query.where(serial < cursor)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from pydantic import BaseModel, ValidationError
 
@@ -17,8 +17,7 @@ from lssfit.tables.table import ColumnType, Table
 if TYPE_CHECKING:
     import pandas as pd
 
-type Data = "pd.DataFrame | Records | Table | str | PathLike[str]"
-Spec = TypeVar("Spec", bound=BaseModel)
+type Data = pd.DataFrame | Records | Table | str | PathLike[str]
 Types = dict[str, ColumnType]
 
 

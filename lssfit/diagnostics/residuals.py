@@ -37,8 +37,8 @@ class Residuals:
         if weights is None:
             return cls(_scores(fitted, everyone, _draws(fitted, everyone.size)), slice(None))
         # Weights that are not counts give Kish's effective size, by a systematic sample of the sorted residuals.
-        size = weights.sum() if sample.weights_are_counts else weights.sum() ** 2 / (weights @ weights)
-        size = round(min(size, max(_MOST_REPEATS * everyone.size, _ALWAYS_REPEATED)))
+        worth = float(weights.sum() if sample.weights_are_counts else weights.sum() ** 2 / (weights @ weights))
+        size = round(min(worth, max(_MOST_REPEATS * everyone.size, _ALWAYS_REPEATED)))
         order = _scores(fitted, everyone, np.full(everyone.size, 0.5)).argsort()
         reached = weights[order].cumsum()
         rows = np.sort(order[reached.searchsorted((np.arange(size) + 0.5) * (reached[-1] / size))])

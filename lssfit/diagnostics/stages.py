@@ -9,7 +9,7 @@ from lssfit.diagnostics.splits import by_levels
 from lssfit.errors import DataError, Plain, quoted
 from lssfit.model.fitted import Fitted
 from lssfit.model.staging import MOST_STAGES, Staging, measurements
-from lssfit.numerics.arrays import Floats
+from lssfit.numerics.arrays import Floats, sums_by
 
 
 class CrossSpec(Staging):
@@ -61,7 +61,7 @@ def cross_table(fitted: Fitted, spec: CrossSpec) -> CrossTable:
     posterior, weights, rows = fitted.posterior[:, k], fitted.sample.weights, []
     for code, name in enumerate(names):
         own = posterior[codes == code]
-        counts = np.bincount(
+        counts = sums_by(
             spec.posterior.of(own), None if weights is None else weights[codes == code], len(spec.posterior.labels)
         )
         lowest, highest = (own.min(), own.max()) if own.size else (None, None)

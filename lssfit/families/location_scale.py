@@ -75,7 +75,7 @@ class LocationScale(Law):
             if shape:  # The shape can absorb outliers, so they should not set the scale.
                 own = _standard_tenths(self.standard.rounded(0), shape)
                 sigma = np.std(tenths) / np.std(own) or average(np.abs(residuals))
-                shift = tenths.mean() - sigma * own.mean()
+                shift = float(tenths.mean() - sigma * own.mean())
             else:
                 mean, variance = self.standard.moments()
                 sigma = float(np.sqrt(average((residuals - average(residuals)) ** 2) / variance))

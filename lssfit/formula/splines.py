@@ -172,4 +172,4 @@ class Surface(Spline):
             line, bends = _line_and_bends(size)
             own, sizes, _ = np.linalg.svd(bends, full_matrices=False)
             lines, waves, costs = [*lines, line], [*waves, own], [*costs, sizes**-2]
-        return np.kron(*lines), np.kron(*waves) / np.sqrt(np.add.outer(*costs)).ravel()
+        return np.kron(*lines).astype(float), np.kron(*waves) / np.sqrt(np.add.outer(*costs)).ravel()

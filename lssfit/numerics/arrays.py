@@ -7,7 +7,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-type Floats = NDArray[np.floating[Any]]
+type Floats = NDArray[np.float64]
 type Codes = NDArray[np.int32]
 type Indices = NDArray[np.intp]
 type Mask = NDArray[np.bool_]

@@ -2,13 +2,12 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from lssfit.numerics.arrays import Indices, Mask, Number
 
-Key = TypeVar("Key")
 Expansion = tuple[Number, Number, Number]
 
 # Compared by identity, to skip multiplying a whole array by a variable's own partial.
@@ -197,7 +196,7 @@ def where(condition: Number, a: Number, b: Number) -> Number:
         return np.where(condition, a, b)
     a, b = (own if isinstance(own, Jet) else Jet(own, {}, {}) for own in (a, b))
 
-    def chosen(left: dict[Key, Number], right: dict[Key, Number]) -> dict[Key, Number]:
+    def chosen[Key](left: dict[Key, Number], right: dict[Key, Number]) -> dict[Key, Number]:
         return {key: np.where(condition, left.get(key, 0.0), right.get(key, 0.0)) for key in left | right}
 
     return Jet(np.where(condition, a.value, b.value), chosen(a.first, b.first), chosen(a.second, b.second))

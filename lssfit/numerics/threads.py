@@ -5,11 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache, partial
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
-
-Result = TypeVar("Result")
 
 _ROWS_FOR_THREADS = 20_000  # With fewer, NumPy lets go of Python's lock too briefly.
 _RUN_ROWS = 8192  # Temporaries of this length stay in cache.

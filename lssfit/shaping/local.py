@@ -43,9 +43,9 @@ def _local_fits(
     factors = np.array([(products.index(own[:-1]), own[-1]) for own in products[1:]]).ravel()
     sums = np.empty((grid.shape[1], size * (size + 1)))
     _local_sums(grid, places, counts.astype(float), weights, targets, span * counts.sum(), factors, sums)
-    sums = sums.reshape(-1, size, size + 1)
-    first = np.linalg.inv(sums[:, :, :-1] + _RIDGE * sums[:, :1, :1] * np.diag([0, *[1] * (size - 1)]))[:, 0]
-    return (first * sums[:, :, -1]).sum(axis=1), first[:, 0]
+    gram, right = np.split(sums.reshape(-1, size, size + 1), [size], axis=2)
+    first = np.linalg.inv(gram + _RIDGE * gram[:, :1, :1] * np.diag([0, *[1] * (size - 1)]))[:, 0]
+    return (first * right[:, :, 0]).sum(axis=1), first[:, 0]
 
 
 @inlined

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lssfit.formula.shapes import Leaves
 from lssfit.formula.variables import Variable
@@ -19,7 +20,7 @@ _DF_OF_A_SPLIT = 2  # For the search of its column and place, besides its coeffi
 class Grower:
     """scikit-learn works in single precision, so it is given ranks, which suffer from no origin or unit."""
 
-    ranks: Floats  # (rows, columns)
+    ranks: NDArray[np.float32]  # (rows, columns)
     cuts: list[Floats]  # for each column, between each value and the next
 
     @classmethod

@@ -99,7 +99,7 @@ def search_components(
 
     items = [(pair, replicate) for pair in range(len(pairs)) for replicate in range(spec.bootstrap)]
     falls = np.reshape(map_on_cores(fall, items, cores, part_of(report, first_share, 1)), (len(pairs), spec.bootstrap))
-    tests = list(map(partial(_test, models), pairs, falls))
+    tests = list(map(partial(_test, models), pairs, falls, strict=True))
     best = models[min(rows, key=lambda own: round(own.gaic, 4)).name]
     return ComponentSearch(rows, penalty, failures, tests, checked(Fitted.on(best, sample), cores))
 

@@ -6,12 +6,8 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from multiprocessing.connection import Connection
-from typing import TypeVar
 
 from lssfit.progress import Report, part_of
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _MOST_ITEMS = 2_000  # Their numbers must fit in a pipe's buffer.
 

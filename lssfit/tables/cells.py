@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -32,7 +31,6 @@ from lssfit.tables.table import Column, Dates, Numeric, Text
 __all__ = ["PLAIN_NUMBER", "Cells", "arrow_days", "typed_columns"]
 
 type Cells = pa.Array | pa.ChunkedArray | Column  # text, or a column whose file gave it a type
-Choice = TypeVar("Choice")
 _ROWS_FOR_THREADS = 50_000
 
 

@@ -60,12 +60,12 @@ def lasso(
             break
         if trials:
             lost = (path.log_likelihoods()[test] @ weights[test] for path, test in zip(trials, tests, strict=True))
-            criterion = -2 * sum(lost) / weights.sum()
+            criterion = float(-2 * sum(lost) / weights.sum())
         else:
             criterion = -2 * whole.local.value + math.log(size) * whole.df
         if not math.isfinite(criterion) and points:
             break
-        points.append((at, float(criterion)))
+        points.append((at, criterion))
         if penalty or criterion <= points[best_at][1]:
             best, best_at = whole.coefficients, number
         report((number + 1) / len(grid))
