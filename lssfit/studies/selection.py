@@ -8,7 +8,7 @@ from pydantic import Field, FiniteFloat
 
 from lssfit.diagnostics.checking import checked
 from lssfit.errors import LssfitError, Notice, Plain, SpecError, listed, quoted, suggestion
-from lssfit.formula.variables import Formula
+from lssfit.formula.variables import SPLINES, Formula
 from lssfit.limits import DEFAULT_LIMITS, Limits
 from lssfit.model.effort import likely_seconds
 from lssfit.model.estimators.planning import require_likelihood
@@ -27,6 +27,7 @@ Penalty = Annotated[FiniteFloat, Field(ge=0, le=1e9)]
 State = tuple[tuple[Term, ...], ...]  # the terms of each parameter that has a scope
 _MOST_TERMS = 500
 _SAME_FIT = 0.05
+_FOR_A_SMOOTH = 0.05
 _LEAST_GAIN = 1e-3  # Less is the solver's tolerance.
 
 
@@ -161,12 +162,18 @@ class _Walk:
             while True:
                 moves = self._moves(state, parameters, adding=adding, dropping=dropping)
                 self._fit_new(moves, centre, part_of(report, done / len(stages), (done + 0.5) / len(stages)))
-                gaics = {own: fit.gaic(penalty) for own in moves if isinstance(fit := self._known[own], Refit)}
-                if not gaics or gaics[best := min(gaics, key=gaics.__getitem__)] > steps[-1].gaic - _LEAST_GAIN:
+                merits = {own: self._merit(own, penalty) for own in moves if isinstance(self._known[own], Refit)}
+                best = min(merits, key=merits.__getitem__, default=state)
+                if self._merit(best, penalty) > self._merit(state, penalty) - _LEAST_GAIN:
                     break
                 state, centre = best, Neighbourhood(self.plan(best), self.sample, centre)
                 steps.append(self._step(state, penalty, *moves[best]))
         return state, steps, centre
+
+    def _merit(self, state: State, penalty: float) -> float:
+        """A smooth that came out straight ties with its line, and rounding must not choose between them."""
+        smooths = sum(term[0].kind in SPLINES for terms in state for term in terms)
+        return self._refit(state).gaic(penalty) + _FOR_A_SMOOTH * smooths
 
     def _stages(self) -> Iterator[tuple[list[int], bool, bool]]:
         """Forward through the parameters, back through them, and last any move of any of them."""

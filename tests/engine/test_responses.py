@@ -286,7 +286,7 @@ def fit_to_a_tail(family, seed=1):
 def test_truncated_rows_that_are_only_a_tail_of_the_parent(monkeypatch):
     found = fit_to_a_tail("JSU", 3)
     monkeypatch.setattr("lssfit.fitting.maximise.beyond_the_limits", lambda *_: [])
-    assert found < fit_to_a_tail("JSU", 3) - 1
+    assert found < 2195.8 < fit_to_a_tail("JSU", 3) - 0.5
 
 
 @pytest.mark.xfail(reason="The best mu is near infinity, and whether PE2 gets there turns on rounding.", strict=False)

@@ -83,11 +83,11 @@ def test_a_backup_of_a_running_service_restores_into_the_other_mode(deployment, 
 
 
 def test_a_backup_is_of_one_moment(new_store, tmp_path):
-    store, table = new_store(), uploaded(b"a,b\n1,x\n")
+    store, (_, table) = new_store(), uploaded(content := b"a,b\n1,x\n")
     with ThreadPoolExecutor() as threads:
         copying = threads.submit(backups.back_up, store.database, tmp_path / "backup")
         while not copying.done():
-            store.datasets.add(LOCAL, None, *table)
+            store.datasets.add(LOCAL, None, *uploaded(content))
         copying.result()
     restored = new_store("restored")
     backups.restore(restored.database, tmp_path / "backup")
