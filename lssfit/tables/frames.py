@@ -41,7 +41,9 @@ def frame_to_score(frame: pd.DataFrame, names: Iterable[str]) -> Table:
 
 def _named(frame: pd.DataFrame, names: Iterable[str] | None) -> dict[str, pd.Series]:
     wanted = None if names is None else set(names)
-    return {name: frame.iloc[:, i] for i, name in enumerate(frame_names(frame)) if wanted is None or name in wanted}
+    places = {i: name for i, name in enumerate(frame_names(frame)) if wanted is None or name in wanted}
+    chosen = frame if len(places) == frame.shape[1] else frame.take(list(places), axis=1)
+    return dict(zip(places.values(), (series for _, series in chosen.items()), strict=True))
 
 
 def _numeric(series: pd.Series) -> Numeric | None:

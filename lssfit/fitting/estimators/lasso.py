@@ -50,7 +50,10 @@ def lasso(
     trials = [_Path(replace(likelihood, weights=weights * ~test), terms, start) for test in tests]
     points: list[tuple[float, float]] = []
     best, best_at, grid = whole.coefficients, 0, list(_grid(whole.entry, penalty))
-    for number, at in enumerate(grid):
+    entry = math.inf
+    for number, at in enumerate(grid, 1):
+        if number < len(grid) and grid[number] > max(entry, _NOISE):
+            continue  # No term is about to enter, and until one does the criterion only falls.
         try:
             for path in (whole, *trials):
                 path.solve(at, _ON_THE_WAY if at > _COARSE_ABOVE else _ON_THE_PATH)
@@ -66,12 +69,13 @@ def lasso(
         if not math.isfinite(criterion) and points:
             break
         points.append((at, criterion))
+        entry, since = whole.entry, len(points) - 1 - best_at
         if penalty or criterion <= points[best_at][1]:
-            best, best_at = whole.coefficients, number
-        report((number + 1) / len(grid))
+            best, best_at, since = whole.coefficients, len(points) - 1, 0
+        report(number / len(grid))
         # With about as many coefficients as rows the likelihood is unbounded, and BIC falls again.
         worse = (criterion - points[best_at][1]) * (weights.sum() if trials else 1) / likelihood.mean_weight
-        past = at < _NOISE and (number - best_at >= _PATIENCE or (number - best_at > 1 and worse > _CLEARLY_WORSE))
+        past = at < _NOISE and (since >= _PATIENCE or (since > 1 and worse > _CLEARLY_WORSE))
         if not penalty and (past or whole.df > weights.size / 2):
             break
     at = points[best_at][0]
@@ -114,6 +118,7 @@ class _Scored:
 class _Path:
     def __init__(self, likelihood: Likelihood, terms: Sequence[Terms], start: Floats) -> None:
         self._terms, self._weights = terms, row_weights(likelihood)
+        self._inverse_weights = np.where(self._weights > 0, 1 / self._weights, 0)
         self._scored = _Scored(likelihood.rounded(1e-3, expected=True), np.zeros((len(terms), self._weights.size)))
         parameters = likelihood.family.parameters
         self._units = np.array([np.inf if parameters[name].link.has_units else 1 for name in likelihood.free])
@@ -131,9 +136,10 @@ class _Path:
 
     @property
     def entry(self) -> float:
-        """The largest λ at which a term enters."""
-        ratios = (pull[1:] / unit[1:] for pull, unit in zip(self._pulls(), self._unit_penalties(), strict=True))
-        return max(float(np.nan_to_num(own).max(initial=0)) for own in ratios)
+        """The largest λ at which a further term would enter."""
+        each = zip(self._pulls(), self._unit_penalties(), self._terms, self.coefficients, strict=True)
+        ratios = (np.nan_to_num(pull / unit)[1:][own.by_group(beta**2)[1:] == 0] for pull, unit, own, beta in each)
+        return max(float(own.max(initial=0)) for own in ratios)
 
     def settled(self, coefficients: list[Floats], at: float, tolerance: float) -> list[Floats]:
         self.coefficients = coefficients
@@ -155,8 +161,7 @@ class _Path:
         return np.concatenate([self._scored.likelihood.unweighted(rows, etas) for rows, etas in parts])
 
     def _unit_penalties(self) -> list[Floats]:
-        used = self._weights > 0
-        spreads = np.sqrt(self._scored.scores[:, used] ** 2 @ (1 / self._weights[used]))
+        spreads = np.sqrt(self._scored.scores**2 @ self._inverse_weights)
         return [np.append(0, spread * np.sqrt(own.sizes[1:])) for spread, own in zip(spreads, self._terms, strict=True)]
 
     def _pulls(self) -> list[Floats]:
