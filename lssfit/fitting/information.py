@@ -17,19 +17,15 @@ _NODES, _WEIGHTS = special.roots_hermitenorm(5)
 
 
 def varied(etas: Sequence[Number], k: int) -> list[Number]:
-    """Predictor `k` becomes the jets' variable 0."""
-    return [Jet.variable(eta, 0) if j == k else eta for j, eta in enumerate(etas)]
+    """With derivatives in predictor `k` alone."""
+    return [Jet.variable(eta, k) if j == k else eta for j, eta in enumerate(etas)]
 
 
 def scores(likelihood: Likelihood, etas: Sequence[Number], k: int) -> Floats:
     """Unweighted."""
     found = np.empty(likelihood.observed.y.size)
     for rows in runs(found.size):
-        own = [picked(eta, rows) for eta in etas]
-        if likelihood.has_intervals:  # Their probabilities are differenced in all the predictors at once.
-            found[rows] = likelihood.unweighted(rows, [Jet.variable(eta, j) for j, eta in enumerate(own)]).first[k]
-        else:
-            found[rows] = likelihood.unweighted(rows, varied(own, k)).first[0]
+        found[rows] = likelihood.unweighted(rows, varied([picked(eta, rows) for eta in etas], k)).first[k]
     return found
 
 
@@ -45,8 +41,8 @@ def expected_information(likelihood: Likelihood, etas: Sequence[Number], k: int)
             y = per_row(likelihood.law.quantile(np.full(count, special.ndtr(node)), *theta), count)
             at_node = replace(likelihood, observed=Observed(y, seen.trials), truncation=None)
             jet = at_node.unweighted(slice(None), varied(own, k))
-            squares += weight * np.nan_to_num(jet.first[0], posinf=0, neginf=0) ** 2
-            bends -= weight * np.nan_to_num(jet.second.get((0, 0), 0.0), posinf=0, neginf=0)
+            squares += weight * np.nan_to_num(jet.first[k], posinf=0, neginf=0) ** 2
+            bends -= weight * np.nan_to_num(jet.second.get((k, k), 0.0), posinf=0, neginf=0)
         # The nodes miss a rare event, and so its large score, but the curvature knows of it.
         found[rows] = np.maximum(squares, bends) if has_steps else squares
     return np.maximum(found, 1e-12 * found.mean() + 1e-300)

@@ -62,9 +62,17 @@ class Intervals:
             return log_between(self._tails(lower, theta), self._tails(upper, theta))
 
         values = [value_of(eta) for eta in etas]
-        if not isinstance(etas[0], Jet):
+        if not (varying := [k for k, eta in enumerate(etas) if isinstance(eta, Jet)]):
             return at(values)
-        return _differenced(at, values, self.steps(), np.broadcast(lower, *values).size)
+
+        def along(moved: Sequence[Number]) -> Floats:
+            return at([moved[varying.index(k)] if k in varying else own for k, own in enumerate(values)])
+
+        jet = _differenced(
+            along, [values[k] for k in varying], self.steps()[varying], np.broadcast(lower, *values).size
+        )
+        second = {(varying[i], varying[j]): own for (i, j), own in jet.second.items()}
+        return Jet(jet.value, {varying[i]: own for i, own in jet.first.items()}, second)
 
     def _tails(self, ends: Floats, theta: list[Number]) -> tuple[Floats, Floats]:
         if np.isinf(ends).all():

@@ -33,7 +33,7 @@ def maximise(problem: OneFamily, near: Mapping[str, Floats] | None = None) -> Ma
     def climb_from(chosen: list[Floats], posed: OneFamily = problem) -> None:
         for start in chosen:
             try:
-                maxima.append(restrained_as_needed(posed, partial(_sparing_interpolated_rows, posed, start)))
+                maxima.append(maximise_from(posed, start))
             except FitError as failure:
                 failures.append(failure)
 
@@ -52,6 +52,10 @@ def maximise(problem: OneFamily, near: Mapping[str, Floats] | None = None) -> Ma
         raise failures[0] if failures else no_start()
     climb_from(beyond_the_limits(design, likelihood, maxima[highest(maxima, problem.mean_weight)]))
     return maxima[highest(maxima, problem.mean_weight)]
+
+
+def maximise_from(problem: OneFamily, start: Floats) -> Maximum:
+    return restrained_as_needed(problem, partial(_sparing_interpolated_rows, problem, start))
 
 
 def nearly_maximise(problem: OneFamily, tolerance: float) -> Floats:

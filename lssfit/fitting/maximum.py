@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from lssfit.fitting.design import Piece
 from lssfit.fitting.survey import Survey
 from lssfit.numerics.arrays import Floats
@@ -27,6 +29,10 @@ class Maximum:
     start: Floats
     iterations: int
     drift: dict[str, bool]  # Parameters that were still moving along a level ridge, and whether upwards.
+
+    @property
+    def log_penalties(self) -> Floats:
+        return np.log([precision for _, precision in self.smooths.values()])
 
     @property
     def is_stuck(self) -> bool:

@@ -20,7 +20,7 @@ def rehearsed(problem: OneFamily, maximise: Callable[[OneFamily], Maximum]) -> t
     """The problem with the smoothing to start from, and the coefficients. None if the few rows are no guide."""
     design = problem.design
     # A random effect's level has few rows, however many there are in all.
-    if type(problem) is not OneFamily or design.rows < _LEAST_ROWS or design.effects:
+    if design.rows < _LEAST_ROWS or design.effects:
         return None
     count = design.rows // _ONE_IN
     rows = _ONE_IN * np.arange(count) + np.random.default_rng(0).integers(_ONE_IN, size=count)
@@ -32,7 +32,7 @@ def rehearsed(problem: OneFamily, maximise: Callable[[OneFamily], Maximum]) -> t
         return None
     if found.is_stuck or not _is_determined(design, found):
         return None
-    return replace(problem, smoothing=np.log([precision for _, precision in found.smooths.values()])), found.theta
+    return replace(problem, smoothing=found.log_penalties), found.theta
 
 
 def _is_determined(design: Design, found: Maximum) -> bool:

@@ -1,12 +1,15 @@
 """A regression forest whose leaves can be given new values, and which says what it predicts out of bag."""
 
 import math
+import threading
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from lssfit.formula.shapes import Trees
 from lssfit.numerics.arrays import Floats, Mask, sums_by
+from lssfit.numerics.threads import in_threads
 from lssfit.numerics.trees import Nodes
 from lssfit.progress import Report
 from lssfit.shaping.trees import Grower
@@ -15,6 +18,7 @@ from lssfit.shaping.working import Inputs
 _SHARE, _MOST_ROWS = 0.632, 8_000  # that each tree sees
 _LEAST_LEAF, _ROWS_PER_LEAF_ROW = 7, 400
 _SHRINKAGES = (0.0, 10.0, 40.0, 160.0, 640.0, 2_560.0)  # in rows
+_COST_OF_A_ROW = 20  # in a tree, beside one in a pass of a fit
 _DIGITS = 6
 
 
@@ -44,16 +48,19 @@ class Woods:
         options = {
             "min_samples_leaf": leaf or max(_LEAST_LEAF, seen // _ROWS_PER_LEAF_ROW),
             "max_features": max(math.ceil(math.sqrt(len(columns))), len(columns) // 3),
-            "random_state": np.random.RandomState(rng.integers(2**32)),
         }
-        self._trees: list[_Tree] = []
-        for number in range(trees):
+
+        def grow(number: int, rng: np.random.Generator) -> _Tree:
             chosen = np.full(rows, False)
             chosen[rng.choice(rows, seen, replace=False)] = True
-            nodes = grower.grow(np.flatnonzero(chosen), target, weights, **options)
-            leaves = nodes.leaves(by_row).astype(np.min_scalar_type(nodes.right.size))
-            self._trees.append(_Tree(nodes, chosen, leaves))
-            report(number / trees)
+            state = np.random.RandomState(rng.bit_generator)
+            nodes = grower.grow(np.flatnonzero(chosen), target, weights, random_state=state, **options)
+            if threading.get_ident() == reporter:
+                report(number / trees)
+            return _Tree(nodes, chosen, nodes.leaves(by_row).astype(np.min_scalar_type(nodes.right.size)))
+
+        reporter, growing = threading.get_ident(), [partial(grow, *own) for own in enumerate(rng.spawn(trees))]
+        self._trees: list[_Tree] = in_threads(growing, seen * _COST_OF_A_ROW)
         self._unseen = np.sum([~own.seen for own in self._trees], axis=0)
         self._shrinkages: tuple[float, ...] = _SHRINKAGES
 

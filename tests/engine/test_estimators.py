@@ -266,3 +266,17 @@ def test_sigma_takes_its_form_from_censored_rows(options):
     formulas = {"mu": "y ~ 1", "sigma": "~ x" if options else "~ tr(x)"}
     model = lssfit.fit(data, family="NO", formulas=formulas, censoring={"right": "beyond"}, **options)
     assert model.predict(data)["sigma"].groupby(x > 0.5).median().tolist() == pytest.approx([1, 3], rel=0.2)
+
+
+@pytest.mark.parametrize("gamma", [0.3, 5])
+def test_anchors_see_finely_rounded_rows_as_they_see_exact_ones(gamma):
+    data = confounded(300, 1, 3).assign(y=lambda own: own.y.round(1))
+    given = {
+        "family": "NO",
+        "formulas": {"mu": "y ~ x"},
+        "estimator": {"kind": "anchor", "anchors": ["a"], "gamma": gamma},
+    }
+    exact = lssfit.fit(data, **given)
+    coarse = lssfit.fit(data, **given, resolution=0.1, truncation={"lower": -40})
+    for name in ("mu", "sigma"):
+        assert estimates(coarse, name) == pytest.approx(estimates(exact, name), abs=2e-3)

@@ -4,7 +4,6 @@ The penalty acts through mu alone. The other parameters in it, and the informati
 last round's values, so those parameters stay calibrated to the rows.
 """
 
-import dataclasses
 import math
 from dataclasses import dataclass, replace
 
@@ -15,7 +14,7 @@ from lssfit.fitting.design import Design
 from lssfit.fitting.estimators.terms import row_weights
 from lssfit.fitting.information import expected_information, scores, varied
 from lssfit.fitting.likelihood import Likelihood
-from lssfit.fitting.maximise import maximise
+from lssfit.fitting.maximise import maximise, maximise_from
 from lssfit.fitting.maximum import Maximum
 from lssfit.fitting.objective import Local, Objective, RowObjective
 from lssfit.fitting.problem import OneFamily
@@ -26,6 +25,7 @@ from lssfit.numerics.jets import Jet
 _GAMMAS = (2.0, 4.0, 8.0, 16.0, 32.0, 64.0)
 _GROUPS = 10
 _LEAST_GAMMA = 1e-6  # At 0 nothing would determine the intercept.
+_SETTLED_WITH_SMOOTHS = 3e-3  # Their own tolerance moves each round by about this much.
 _MOST_ROUNDS, _SETTLED = 60, 1e-5  # of deviance
 
 
@@ -63,14 +63,23 @@ def anchored(
 
 def _at(gamma: float, problem: OneFamily, basis: Floats, maximum: Maximum) -> Maximum:
     likelihood, etas = problem.likelihood, problem.design.predict(maximum.theta)
+    tolerance = _SETTLED_WITH_SMOOTHS if maximum.smooths else _SETTLED
     for _ in range(_MOST_ROUNDS):
         information = expected_information(likelihood, list(etas), 0)
-        fields = {own.name: getattr(problem, own.name) for own in dataclasses.fields(problem)}
-        held = _Anchored(**fields, pull=max(gamma, _LEAST_GAMMA) - 1, basis=basis / np.sqrt(information), etas=etas)
-        maximum = maximise(held, likelihood.by_name(list(etas)))
+        held = _Anchored(
+            design=problem.design,
+            likelihood=likelihood,
+            row_number=problem.row_number,
+            report=problem.report,
+            smoothing=maximum.log_penalties,
+            pull=max(gamma, _LEAST_GAMMA) - 1,
+            basis=basis / np.sqrt(information),
+            etas=etas,
+        )
+        maximum = maximise_from(held, maximum.start if maximum.is_stuck else maximum.theta)
         before, etas = etas, problem.design.predict(maximum.theta)
         gain = (likelihood.values(slice(None), list(etas)) - likelihood.values(slice(None), list(before))).sum()
-        if max(information @ (etas[0] - before[0]) ** 2, abs(gain) / likelihood.mean_weight / 100) < _SETTLED:
+        if max(information @ (etas[0] - before[0]) ** 2, abs(gain) / likelihood.mean_weight / 100) < tolerance:
             return maximum
     raise FitError("not_converged", f"The anchored fit did not settle at gamma {gamma:g}. Choose one nearer to 1.")
 

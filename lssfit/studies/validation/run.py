@@ -11,6 +11,7 @@ import numpy as np
 from lssfit.errors import DataError, LssfitError, Notice, listed, quoted
 from lssfit.formula.codings import Levels
 from lssfit.formula.rows import Rows
+from lssfit.model.estimator_spec import Forest
 from lssfit.model.fit import fit_sample
 from lssfit.model.fitted import identify
 from lssfit.model.plan import Plan
@@ -87,7 +88,7 @@ def validate(
 ) -> Validation:
     spec, prepared = planned.spec, prepare(planned, table, separate)
     count, groups = prepared.samples[0].rows.count, groups_of(spec, prepared.samples[0].rows)
-    if any(own.learner for own in spec.candidates):
+    if any(own.learner or (own.model and isinstance(own.model.estimator, Forest)) for own in spec.candidates):
         importlib.import_module("lssfit.studies.validation.learners")  # Once, and not in each fork.
     warm = len(prepared.folds) > 2
     entrants = zip(spec.candidates, planned.plans, prepared.samples, strict=True)
