@@ -37,7 +37,7 @@ def time_growth() -> None:
 def time_service(client: Client, other: Client) -> None:
     table("Fit", "Engine, ms", "HTTP, ms", "Added, %", "× `/healthz`", "Two at once, ms")
     line_of_100 = Case("A line through 100 rows", curves(100).frame, {"family": "NO", "formulas": {"mu": "y ~ x"}})
-    for case, rounds in ((line_of_100, 101), (curves(50_000), 15)):
+    for case, rounds in ((line_of_100, 101), (curves(100_000), 15)):
         body = json.dumps(case.model | {"dataset_id": client.upload(case.frame.to_csv(index=False).encode())}).encode()
         first, second = (partial(own.send, "/v1/fits", body) for own in (client, other))
         with ThreadPoolExecutor() as threads:

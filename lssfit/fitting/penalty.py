@@ -51,7 +51,7 @@ class Penalty:
         self._set(usual if rho is None or restraint else rho)
         self.has_arrived = False
         """Whether the last tuning reached the best smoothing for its quadratic."""
-        self._rounds = 0
+        self._rounds, self.is_moving = 0, False
         self._reach = np.full(len(self.pieces), _LONGEST_MOVE)
         self._last_move = np.zeros(len(self.pieces))
 
@@ -81,9 +81,11 @@ class Penalty:
         origin, information = self.rho, self._log_information(local)
         ceiling = self._log_total_mass + information + 12
         floor = np.maximum(self._floor + information, ceiling - 45)
-        lowest = np.maximum(origin - self._reach, np.minimum(origin, floor))
-        # A term that is fading out as fast as it may would otherwise take a pass over the rows for each stride.
-        fading = (self._last_move > 0.99 * _LONGEST_MOVE) & (self.df(factor) < _FADED_DF)
+        # A term that is next to nothing, and fades out or comes back, would otherwise take a pass for each stride.
+        df = self.df(factor)
+        fading = (self._last_move > 0.99 * _LONGEST_MOVE) & (df < _FADED_DF)
+        harmless = np.where((df > 0) & (self._reach == _LONGEST_MOVE), np.log(_FADED_DF / df), 0)
+        lowest = np.maximum(origin - np.maximum(self._reach, harmless), np.minimum(origin, floor))
         highest = np.minimum(origin + self._reach * np.where(fading, 5, 1), np.maximum(origin, ceiling))
         tolerance = np.where(self._automatic, _DF_TOLERANCE, _FIXED_DF_TOLERANCE)
         gain: Floats = np.ones(origin.size)
@@ -103,6 +105,7 @@ class Penalty:
                 break
             factor = moved
         self._rein_in(self.rho - origin)
+        self.is_moving = previous is not None
         return previous is None
 
     def _pull(self, local: Local, factor: Factor) -> tuple[Floats, Floats]:

@@ -105,7 +105,8 @@ class Search:
                 found = self._look()
                 if stop_at_trouble and (found.at_edge or (found.at_cusp and (climb.setbacks > 4 or done > 30))):
                     return False
-                if not (found.at_limit or found.at_cusp) or done > WINDOW:
+                # A climb that only follows its smoothing is on no ridge.
+                if not (found.at_limit or found.at_cusp or climb.penalty.is_moving) or done > WINDOW:
                     trail.leap(climb)
                 if trail.gain(climb) / self._problem.mean_weight < _LEVEL_GAIN * (1 + done / 50):
                     drift = self._drifting(trail.move(climb), _DRIFT)
