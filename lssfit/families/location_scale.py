@@ -8,6 +8,7 @@ import numpy as np
 from lssfit.families.domains import REALS, UNIT, Domain
 from lssfit.families.law import Average, Law, Moments, Start, integrated_moments
 from lssfit.numerics.arrays import Floats, Number
+from lssfit.numerics.jets import Jet, compose_pair
 from lssfit.numerics.tabulation import tabulated
 from lssfit.numerics.tails import Tails
 
@@ -34,8 +35,25 @@ class LocationScale(Law):
         return self.domain.to_line.inverse(self.domain.to_line.apply(mu) + sigma * z)
 
     def log_density(self, y: Floats, mu: Number, sigma: Number, *shape: Number) -> Number:
-        density = self.standard.log_density(self._standardised(y, mu, sigma), *shape) - np.log(sigma)
-        return density if self.domain is REALS else density - np.log(y * (1 - y) if self.domain is UNIT else y)
+        line = self.domain.to_line
+        on_line, location = line.apply(y), line.apply(mu)
+        stretch = 0.0 if self.domain is REALS else np.log(y * (1 - y)) if self.domain is UNIT else on_line
+        if isinstance(location, Jet) and isinstance(sigma, Jet) and Jet not in map(type, shape):
+            return self._by_chain_rule(on_line, stretch, location, sigma, *shape)
+        density = self.standard.log_density((on_line - location) / sigma, *shape) - np.log(sigma)
+        return density if self.domain is REALS else density - stretch
+
+    def _by_chain_rule(self, on_line: Floats, stretch: Number, location: Jet, sigma: Jet, *shape: Number) -> Jet:
+        """The same, from a jet in z alone, which takes half the operations."""
+        inverse, log_sigma = 1 / sigma.value, np.log(sigma)
+        z = (on_line - location.value) * inverse
+        variable: Number = Jet.variable(z, 0)
+        standard = self.standard.log_density(variable, *shape)
+        slope, bend = standard.first[0], standard.second.get((0, 0), 0.0)
+        both = slope + bend * z
+        value = standard.value - (log_sigma.value + stretch)
+        parts = (value, slope * -inverse, -1 - slope * z, bend * inverse**2, both * inverse, both * z)
+        return compose_pair(parts, location, log_sigma)
 
     def log_tails(self, y: Floats, mu: Floats, sigma: Floats, *shape: Number) -> Tails:
         return self.standard.tails_anywhere(self._standardised(y, mu, sigma), *shape)

@@ -69,6 +69,10 @@ class Likelihood:
         return replace(self, family=replace(self.family, law=law), expected_at_cusps=expected)
 
     @cached_property
+    def _can_have_cusp(self) -> bool:
+        return self.law.rounded(1.0) is not self.law
+
+    @cached_property
     def _can_overflow(self) -> list[int]:
         """A parameter with limits is saturated instead."""
         parameters = self.family.parameters
@@ -138,7 +142,7 @@ class Likelihood:
     def _exact(self, seen: Observed, etas: Sequence[Number]) -> Number:
         theta = self.parameters(etas)
         terms = self.law.log_density(seen.y, *theta, *seen.known)
-        if self.expected_at_cusps and isinstance(theta[0], Jet):
+        if self.expected_at_cusps and self._can_have_cusp and isinstance(theta[0], Jet):
             values = [value_of(own) for own in theta]
             if np.any(share := self.law.cusp(*values)):
                 expected = self.law.mu_information(*values)

@@ -19,6 +19,8 @@ class Observed:
     upper: Floats | None = None
 
     def __getitem__(self, rows: slice | Indices | Mask) -> Observed:
+        if isinstance(rows, slice) and rows == slice(0, self.y.size):
+            return self
         return Observed(self.y[rows], *(None if own is None else own[rows] for own in self._columns[1:]))
 
     @property

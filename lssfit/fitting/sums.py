@@ -54,7 +54,9 @@ class Sums:
             multiples = b.block.values[start : start + weights.size, 0]
             a.block.project(weights * multiples, start, self._groups[a.effect, b.effect])
             return
-        if b.effect is not None or isinstance(a.block, Dense):
+        if b.effect is not None or (
+            isinstance(a.block, Dense) and (isinstance(b.block, Banded) or b.block.size < a.block.size)
+        ):
             a, b = b, a
         add_cross(a.block, b.block, weights, start, self._strip, a.raw.start, b.raw.start)
 
@@ -81,6 +83,8 @@ class Sums:
 
 
 def in_own_coordinates(raw: Floats, pieces: list[Piece]) -> Floats:
+    if all(own.transform is None for own in pieces):
+        return raw
     parts = [raw[..., p.raw] if p.transform is None else raw[..., p.raw] @ p.transform for p in pieces]
     return np.concatenate(parts, axis=-1)
 

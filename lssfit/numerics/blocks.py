@@ -108,6 +108,8 @@ def add_cross(a: Block, b: Block, weights: Floats, start: int, out: Floats, top:
             _banded_banded(a.first, a.values, b.first, b.values, weights, start, out, top, left)
     elif isinstance(a, Banded):
         _banded_dense(a.first, a.values, a.size, b.columns, weights, start, out, top, left)
+    elif a.size == 1:  # A tile would be mostly padding.
+        b.project(a.columns[0, start : start + weights.size] * weights, start, out[top, left : left + b.size])
     elif min(a.size, b.size) < _BLAS_COLUMNS:
         _dense_dense(a.columns, b.columns, int(a is b), weights, start, out, top, left)
     else:

@@ -23,6 +23,8 @@ _M_STEPS, _M_STEP_PER_ROW = 6, 0.1
 _ROUNDS = (3, 3, 4, 6, 10, 15)  # of iterations
 _LEVEL, _SAME = 0.02, 0.05  # of deviance
 _NEAR = 25.0  # of deviance below a maximum
+_FOR_THE_LEADER = 10
+_EARLY_DOUBT = 50.0  # of log-likelihood: after one round, only a climb this far behind is given up
 _FROM_SUBSAMPLE = 3
 _STARTS_FOR_FEWER = 10
 
@@ -54,11 +56,8 @@ def screened(problem: Mixed, starts: int, seed: int) -> tuple[list[Climb], float
         step = replace(problem.objective(_ROUNDING, expected=True), memberships=shares)
         with suppress(FitError):
             if local := step.expand(theta):
-                _advance(
-                    climb := replace(common, objective=step, local=local),
-                    _M_STEPS,
-                    _M_STEP_PER_ROW * problem.design.rows,
-                )
+                climb = replace(common, objective=step, local=local)
+                _advance(climb, _M_STEPS, _M_STEP_PER_ROW * problem.design.rows)
                 thetas.append(climb.theta)
         problem.report(min(0.3 * len(thetas) / starts, 0.3))
     if not thetas:
@@ -80,16 +79,18 @@ def _raced(problem: Mixed, common: Climb, thetas: list[Floats]) -> list[Climb]:
         climbs, waiting = waiting, []
         for number, iterations in enumerate(_ROUNDS, 1):
             going = []
-            for climb in sorted(climbs, key=lambda own: -own.height):
+            for place, climb in enumerate(sorted(climbs, key=lambda own: -own.height)):
                 with suppress(FitError):
-                    before = climb.height
-                    if not (_advance(climb, iterations, _LEVEL, arrived) or number == len(_ROUNDS)):
+                    # The leader goes further, so that the others have a maximum to be judged by.
+                    before, most = climb.height, iterations if place or arrived else max(iterations, _FOR_THE_LEADER)
+                    if not (_advance(climb, most, _LEVEL, arrived) or number == len(_ROUNDS)):
                         going.append((climb, climb.height - before))
                     elif not (_is_bound_for(climb, arrived) or collapsed(problem, climb.theta)):
                         arrived.append(climb)
             best, climbs = max((own.height for own in arrived), default=-np.inf), []
             for climb, gain in going:
                 hope = climb.height + 3 * gain + 2 * climb.decrement * problem.mean_weight
+                hope += _EARLY_DOUBT * problem.mean_weight if number == 1 else 0
                 (climbs if hope > best else waiting).append(climb)
             problem.report(0.3 + 0.7 * number / len(_ROUNDS))
     return sorted(arrived, key=lambda own: -own.height) + sorted(waiting, key=lambda own: -own.height)
