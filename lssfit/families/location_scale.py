@@ -35,8 +35,11 @@ class LocationScale(Law):
         return self.domain.to_line.inverse(self.domain.to_line.apply(mu) + sigma * z)
 
     def log_density(self, y: Floats, mu: Number, sigma: Number, *shape: Number) -> Number:
-        line = self.domain.to_line
-        on_line, location = line.apply(y), line.apply(mu)
+        return self.log_density_about(y, self.domain.to_line.apply(mu), sigma, *shape)
+
+    def log_density_about(self, y: Floats, location: Number, sigma: Number, *shape: Number) -> Number:
+        """`location` is mu on the line."""
+        on_line = self.domain.to_line.apply(y)
         stretch = 0.0 if self.domain is REALS else np.log(y * (1 - y)) if self.domain is UNIT else on_line
         if isinstance(location, Jet) and isinstance(sigma, Jet) and Jet not in map(type, shape):
             return self._by_chain_rule(on_line, stretch, location, sigma, *shape)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from lssfit.families.domains import Domain
 from lssfit.families.law import Average, Law, Moments, Start
 from lssfit.families.links import IDENTITY, Link
+from lssfit.families.location_scale import LocationScale
 from lssfit.numerics.arrays import Floats, Number
 from lssfit.numerics.tails import Tails
 
@@ -57,3 +58,12 @@ class Reparameterised(Law):
     def starts(self, y: Floats, mu: Floats, average: Average) -> list[Start]:
         inner = (self.starts_like or self.inner).starts(y, self.mu_link.inverse(mu), average)
         return [self.backward(*start) for start in inner]
+
+
+@dataclass(frozen=True)
+class OnLogScale(Reparameterised):
+    """Its mu is the logarithm of the inner law's, which the density then need not take back."""
+
+    def log_density(self, y: Floats, *theta: Number) -> Number:
+        assert isinstance(self.inner, LocationScale)
+        return self.inner.log_density_about(y, *theta)

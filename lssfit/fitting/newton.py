@@ -124,10 +124,8 @@ class Climb:
             theta = self.local.theta + length * step
             gain = 1e-3 * length * self.decrement * unit
             floor = height + self.penalty.value(theta) + gain - 4e-16 * abs(height)
-            # The first try nearly always succeeds. After that, derivatives are not worth having until one does.
-            if (attempt == 0 or self.objective.value(theta) >= floor) and (
-                local := self.objective.expand(theta, floor)
-            ):
+            # One of the first two tries nearly always succeeds. After that, only values are worth having.
+            if (attempt < 2 or self.objective.value(theta) >= floor) and (local := self.objective.expand(theta, floor)):
                 self.local = local
                 self.setbacks += attempt > 0
                 return True

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from itertools import combinations
 
 import numpy as np
+from scipy.linalg import blas
 
 from lssfit.fitting.design import Design, Piece
 from lssfit.numerics.arrays import Floats, Number
@@ -29,8 +30,8 @@ class Sums:
         """`bends` stand in for the jet's own second partials in `row_information`."""
         pieces, count = self._design.by_predictor, rows.stop - rows.start
         for k in range(len(pieces)):
-            own = np.abs(jet.second.get((k, k), 0.0) if bends is None else bends.get(k, 0.0))
-            self.row_information[k] += own.sum() * count / (own.size * self._design.rows)
+            own = per_row(jet.second.get((k, k), 0.0) if bends is None else bends.get(k, 0.0), count)
+            self.row_information[k] += blas.dasum(own) / self._design.rows
         for k, partial in jet.first.items():
             weights = per_row(partial, count)
             for piece in pieces[k]:
@@ -76,6 +77,8 @@ class Sums:
                 core[c.raw, b.raw] = core[a.raw, d.raw]
                 core[b.raw, c.raw] = core[a.raw, d.raw].T
         core = in_own_coordinates(in_own_coordinates(core, core_pieces).T, core_pieces)
+        if not self._design.effects:
+            return Curvature(-core, np.empty((0, 0, len(core))), self._groups)
         groups = self._groups + self._groups.transpose(1, 0, 2)
         groups[range(len(groups)), range(len(groups))] *= 0.5
         border = in_own_coordinates(self._strip[size:], core_pieces).reshape(*groups.shape[1:], len(core))
@@ -90,4 +93,4 @@ def in_own_coordinates(raw: Floats, pieces: list[Piece]) -> Floats:
 
 
 def per_row(partial: Number, count: int) -> Floats:
-    return partial if np.shape(partial) == (count,) else np.full(count, partial)
+    return partial if isinstance(partial, np.ndarray) and partial.shape == (count,) else np.full(count, partial)

@@ -41,7 +41,7 @@ class Dense:
         _dense_multiply(self.columns, coefficients, start, out)
 
     def project(self, weights: Floats, start: int, out: Floats) -> None:
-        out += self.columns[:, start : start + weights.size] @ weights
+        _dense_project(self.columns, weights, start, out)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,8 +108,6 @@ def add_cross(a: Block, b: Block, weights: Floats, start: int, out: Floats, top:
             _banded_banded(a.first, a.values, b.first, b.values, weights, start, out, top, left)
     elif isinstance(a, Banded):
         _banded_dense(a.first, a.values, a.size, b.columns, weights, start, out, top, left)
-    elif a.size == 1:  # A tile would be mostly padding.
-        b.project(a.columns[0, start : start + weights.size] * weights, start, out[top, left : left + b.size])
     elif min(a.size, b.size) < _BLAS_COLUMNS:
         _dense_dense(a.columns, b.columns, int(a is b), weights, start, out, top, left)
     else:
@@ -124,6 +122,15 @@ def _dense_multiply(columns: Floats, coefficients: Floats, start: int, out: Floa
         column, coefficient = columns[j, start : start + out.size], coefficients[j]
         for i in range(out.size):
             out[i] += column[i] * coefficient
+
+
+@kernel(MATRIX, VECTOR, INDEX, OUT_VECTOR)
+def _dense_project(columns: Floats, weights: Floats, start: int, out: Floats) -> None:
+    for j in range(len(columns)):
+        column, total = columns[j, start : start + weights.size], 0.0
+        for i in range(weights.size):
+            total += column[i] * weights[i]
+        out[j] += total
 
 
 @kernel(CODES, MATRIX, VECTOR, INDEX, OUT_VECTOR)
@@ -238,6 +245,14 @@ def _four_columns(columns: Floats, first: int, start: int) -> tuple[Floats, Floa
 def _dense_dense(
     a: Floats, b: Floats, symmetric: int, weights: Floats, start: int, out: Floats, top: int, left: int
 ) -> None:
+    if len(a) == 1:  # A tile would be mostly padding.
+        only = a[0, start : start + weights.size]
+        for k in range(len(b)):
+            other, total = b[k, start : start + weights.size], 0.0
+            for i in range(weights.size):
+                total += only[i] * weights[i] * other[i]
+            out[top, left + k] += total
+        return
     # Tiles of 4 × 4 sums stay in registers, over runs of rows that stay in the first-level cache.
     for run in range(0, weights.size, _TILE_ROWS):
         w = weights[run : run + _TILE_ROWS]

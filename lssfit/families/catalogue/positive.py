@@ -24,7 +24,7 @@ from lssfit.families.law import Law
 from lssfit.families.links import LOG
 from lssfit.families.location_scale import LocationScale
 from lssfit.families.positive import Gamma, InverseGaussian, Pareto, ScaledPareto
-from lssfit.families.reparameterised import Change, Reparameterised
+from lssfit.families.reparameterised import Change, OnLogScale, Reparameterised
 from lssfit.families.symmetric import Normal, PowerExponential, Student
 from lssfit.numerics.arrays import Number
 from lssfit.numerics.special import log_gamma
@@ -65,7 +65,7 @@ def _box_cox(suffix: str, mu: Parameter) -> list[Family]:
 
 
 _LOG_NORMAL = LocationScale(Normal(), POSITIVE)
-_LOGNO = Reparameterised(
+_LOGNO = OnLogScale(
     _LOG_NORMAL, lambda mu, sigma: (np.exp(mu), sigma), lambda mu, sigma: (np.log(mu), sigma), mu_link=LOG
 )
 _EXP = Reparameterised(Gamma(), lambda mu: (mu, _ONE), lambda mu, _: (mu,))
