@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from itertools import combinations
 
 import numpy as np
-from scipy.linalg import blas
 
 from lssfit.fitting.design import Design, Piece
 from lssfit.numerics.arrays import Floats, Number
@@ -31,7 +30,7 @@ class Sums:
         pieces, count = self._design.by_predictor, rows.stop - rows.start
         for k in range(len(pieces)):
             own = per_row(jet.second.get((k, k), 0.0) if bends is None else bends.get(k, 0.0), count)
-            self.row_information[k] += blas.dasum(own) / self._design.rows
+            self.row_information[k] += np.abs(own).sum() / self._design.rows
         for k, partial in jet.first.items():
             weights = per_row(partial, count)
             for piece in pieces[k]:
