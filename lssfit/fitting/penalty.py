@@ -51,7 +51,7 @@ class Penalty:
         self._set(usual if rho is None or restraint else rho)
         self.has_arrived = False
         """Whether the last tuning reached the best smoothing for its quadratic."""
-        self._rounds, self.is_moving = 0, False
+        self._rounds, self.is_moving, self._began_near = 0, False, rho is not None
         self._reach = np.full(len(self.pieces), _LONGEST_MOVE)
         self._last_move = np.zeros(len(self.pieces))
 
@@ -86,7 +86,9 @@ class Penalty:
         fading = (self._last_move > 0.99 * _LONGEST_MOVE) & (df < _FADED_DF)
         harmless = np.where((df > 0) & (self._reach == _LONGEST_MOVE), np.log(_FADED_DF / df), 0)
         lowest = np.maximum(origin - np.maximum(self._reach, harmless), np.minimum(origin, floor))
-        highest = np.minimum(origin + self._reach * np.where(fading, 5, 1), np.maximum(origin, ceiling))
+        highest = np.minimum(
+            origin + self._reach * np.where(fading | self._began_near, 5, 1), np.maximum(origin, ceiling)
+        )
         tolerance = np.where(self._automatic, _DF_TOLERANCE, _FIXED_DF_TOLERANCE)
         gain: Floats = np.ones(origin.size)
         previous, self.has_arrived = None, False

@@ -13,7 +13,7 @@ _RULES = ((1 / 4, 8), (1 / 8, 12), (1 / 64, 24), (1 / 1024, 24))
 _AGREEMENT = 2e-4  # Halving the step about squares the error.
 _ROUGH_AGREEMENT = 5e-3  # All that the finest rule can do for a density with an edge.
 _LOG_UNSEEN, _LOG_REMOTE = math.log(1e-20), math.log(1e-13)
-_CELLS = 16_384
+_CELLS = 49_152  # With fewer, two threads mostly wait for Python's lock.
 
 
 def exponential_moments(
