@@ -30,7 +30,7 @@ def time_growth() -> None:
         for case in map(make, sizes):
             rows = len(case.frame)
             one, two = in_turns(3 if rows < 10**7 else 1, engine(case, 1), engine(case, 2))
-            peak, growth, before = peak_megabytes(engine(case, 2)), one / before if before else "", one
+            peak, growth, before = peak_megabytes(engine(case, 2)), f"{one / before:.1f}" if before else "", one
             line(case.name, f"{rows:,}", one, growth, two, one / two, peak, peak * 1e6 / (8 * case.frame.size))
 
 
