@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from lssfit.errors import SpecError, quoted
 from lssfit.formula.syntax import Call, Literal, Node, Words
 
-MOST_INPUTS = 50
+MOST_INPUTS, MOST_UNITS = 50, 20
 
 
 @dataclass(frozen=True)
@@ -85,5 +85,5 @@ TERM_FUNCTIONS = {
     ),
     "pcat": Function("pcat(g)"),
     "tr": Function("tr(x, z, g)", inputs=(1, MOST_INPUTS)),
-    "nn": Function("nn(x, z, g, size = 5)", {"size": Number(1, 20, True, 5)}, inputs=(1, MOST_INPUTS)),
+    "nn": Function("nn(x, z, g, size = 5)", {"size": Number(1, MOST_UNITS, True, 5)}, inputs=(1, MOST_INPUTS)),
 }

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Annotated, Literal
 
 import numpy as np
@@ -9,10 +10,12 @@ from pydantic import Field
 
 from lssfit.errors import quoted
 from lssfit.formula.codings import Factor, Learnt, Linear, NaturalSpline, Polynomial, Ranged
+from lssfit.formula.functions import MOST_UNITS
 from lssfit.formula.rows import Rows
 from lssfit.numerics.arrays import Floats
 from lssfit.numerics.trees import Nodes
 
+MOST_TREES = 1_000
 _LONGEST_RULE = 30  # A file from elsewhere may have a tree of any depth.
 
 Input = Annotated[Linear | Factor, Field(discriminator="kind")]
@@ -161,12 +164,15 @@ class Trees(Shape):
 
     def is_sound(self) -> bool:
         size, width = len(self.right), self.width
+        spans = list(pairwise([*self.roots, size]))
         return (
             size == len(self.column) == len(self.value)
-            and 0 < len(self.roots) <= size
-            and all(0 <= root < size for root in self.roots)
+            and 0 < len(self.roots) <= MOST_TREES
+            and self.roots[0] == 0
+            and all(start < end <= size for start, end in spans)
             and all(0 <= column < width for column in self.column)
-            and all(not right or node + 1 < right < size for node, right in enumerate(self.right))
+            # Each stays within its own nodes, so a row takes no more steps than there are of those.
+            and all(k + 1 < self.right[k] < end for start, end in spans for k in range(start, end) if self.right[k])
         )
 
 
@@ -216,7 +222,7 @@ class Network(Shape):
 
     def is_sound(self) -> bool:
         widths = {len(own) - 1 for own in self.hidden} | {len(self.centres)}
-        return widths == {self.width} and len(self.hidden) == len(self.output)
+        return widths == {self.width} and len(self.hidden) == len(self.output) <= MOST_UNITS
 
 
 Coding = Annotated[

@@ -200,9 +200,11 @@ def test_any_family_is_stored_scored_and_diagnosed(kind, options, family):
     assert model.plot("terms-mu").panels
 
 
-def test_a_tree_that_leads_out_of_its_file_is_refused():
+@pytest.mark.parametrize("into_the_next", [False, True])
+def test_a_tree_that_leads_out_of_its_nodes_is_refused(into_the_next):
     document = json.loads(fit(steps(300, 15)[0], "forest", trees=20).to_json())
-    document["predictors"]["mu"]["layout"]["codings"][0]["right"][0] = 10**6
+    trees = document["predictors"]["mu"]["layout"]["codings"][0]
+    trees["right"][0] = trees["roots"][1] if into_the_next else 10**6
     with pytest.raises(DataError, match="not valid"):
         lssfit.Model.from_json(json.dumps(document))
 

@@ -7,7 +7,10 @@ import pytest
 
 import lssfit
 
-SAVED = json.loads((Path(__file__).parents[1] / "data" / "model-format-1.json").read_text(encoding="utf-8"))
+SAVED, WITH_TERMS = (
+    json.loads((Path(__file__).parents[1] / "data" / name).read_text(encoding="utf-8"))
+    for name in ("model-format-1.json", "model-format-1-terms.json")
+)
 TEXT = json.dumps(SAVED["model"])
 
 
@@ -28,10 +31,10 @@ def damaged_versions(value):
     return [not value] if isinstance(value, bool) else [None, 0, -1, 7, 10**12, 1e308, -1e308, 5e-324]
 
 
-def test_no_damage_to_one_place_crashes_the_scorer():
-    outcomes = set()
-    for *parents, last in (path for path in places(SAVED["model"]) if path and path[0] != "summary"):
-        document = parent = json.loads(TEXT)
+def outcomes_of_damage(saved, paths):
+    outcomes, text = set(), json.dumps(saved["model"])
+    for *parents, last in paths:
+        document = parent = json.loads(text)
         for step in parents:
             parent = parent[step]
         for value in damaged_versions(parent[last]):
@@ -41,8 +44,21 @@ def test_no_damage_to_one_place_crashes_the_scorer():
             except lssfit.DataError as error:
                 outcomes.add(error.code)
             else:
-                outcomes.add(len(model.predict(SAVED["rows"][:1], quantiles=[0.5])))
-    assert outcomes == {"invalid_model", "newer_model", 1}
+                outcomes.add(len(model.predict(saved["rows"][:1], quantiles=[0.5])))
+    return outcomes
+
+
+def test_no_damage_to_one_place_crashes_the_scorer():
+    paths = [path for path in places(SAVED["model"]) if path and path[0] != "summary"]
+    assert outcomes_of_damage(SAVED, paths) == {"invalid_model", "newer_model", 1}
+
+
+@pytest.mark.parametrize("saved", WITH_TERMS)
+def test_saved_terms_and_trees_score_as_they_did_and_survive_damage(saved):
+    model = lssfit.Model.from_json(json.dumps(saved["model"]))
+    assert model.predict(saved["rows"])["log_density"].tolist() == pytest.approx(saved["log_density"], rel=1e-9)
+    layout = places(saved["model"]["predictors"]["mu"]["layout"], ("predictors", "mu", "layout"))
+    assert outcomes_of_damage(saved, layout) == {"invalid_model", 1}
 
 
 @pytest.mark.parametrize(
