@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 DEEPEST_NESTING = 64  # Python's recursion limit allows little more.
+MOST_TREES = 1_000  # For a parameter. What a forest may grow, a model file may hold.
 
 
 @dataclass(frozen=True)

@@ -82,6 +82,4 @@ class JobState(Plain):
 
 
 class Job[Result](JobState):
-    model_config = ConfigDict(use_attribute_docstrings=False)  # As in `Page`. The inherited descriptions stay.
-
     result: Result | None

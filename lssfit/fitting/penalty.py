@@ -26,7 +26,8 @@ class Penalty:
     def __init__(self, design: Design, start: Local, tether: Floats, restraint: float, rho: Floats | None) -> None:
         """`tether` is, for each predictor, the precision that ties its unpenalised coefficients to their start.
 
-        `restraint` is the least penalty on automatic smooths outside mu, relative to a stiff one.
+        `restraint` is the least penalty on automatic smooths outside mu, relative to a stiff one. `rho` is the
+        smoothing of a nearby fit, to start from.
         """
         self.pieces = [piece for piece in design.pieces if piece.smooth and piece.smooth.mass.size]
         smooths = [piece.smooth for piece in self.pieces if piece.smooth]

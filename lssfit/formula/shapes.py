@@ -12,10 +12,10 @@ from lssfit.errors import quoted
 from lssfit.formula.codings import Factor, Learnt, Linear, NaturalSpline, Polynomial, Ranged
 from lssfit.formula.functions import MOST_UNITS
 from lssfit.formula.rows import Rows
+from lssfit.limits import MOST_TREES
 from lssfit.numerics.arrays import Floats
 from lssfit.numerics.trees import Nodes
 
-MOST_TREES = 1_000
 _LONGEST_RULE = 30  # A file from elsewhere may have a tree of any depth.
 
 Input = Annotated[Linear | Factor, Field(discriminator="kind")]

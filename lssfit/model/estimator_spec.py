@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import ConfigDict, Field, FiniteFloat
 
 from lssfit.errors import Plain, listed
+from lssfit.limits import MOST_TREES
 
 MOST_LISTED_ROWS = 1_000
 _TUNED = {"lasso": "penalty", "boosting": "step", "anchor": "gamma"}
@@ -59,7 +60,7 @@ class Forest(_Strict):
     """Each parameter follows a forest on the covariates of all the formulas."""
 
     kind: Literal["forest"]
-    trees: int = Field(default=100, ge=20, le=1_000)
+    trees: int = Field(default=100, ge=20, le=MOST_TREES)
     """For each parameter."""
 
     leaf: int | None = Field(default=None, ge=7)

@@ -26,7 +26,7 @@ class Grower:
     @classmethod
     def of(cls, columns: Floats) -> Grower:
         found = [np.unique(own, return_inverse=True) for own in columns]
-        cuts = [np.where((middle := (own[1:] + own[:-1]) / 2) < own[1:], middle, own[:-1]) for own, _ in found]
+        cuts = [_between(own[:-1], own[1:]) for own, _ in found]
         return cls(np.array([ranks for _, ranks in found], dtype=np.float32).T, cuts)
 
     def grow(self, rows: Indices | slice, target: Floats, weights: Floats, **options: Any) -> Nodes:
@@ -85,6 +85,11 @@ def _refine(nodes: Nodes, rows: Floats, working: Working) -> None:
             moved = leaves.copy()
             moved[own] = np.append(sides[0][:lefts], sides[1][lefts:])
             if np.bincount(moved, minlength=size)[nodes.right == 0].min() >= _LEAST_LEAF:
-                middle = (x[lefts - 1] + x[lefts]) / 2
-                leaves, nodes.threshold[node] = moved, middle if middle < x[lefts] else x[lefts - 1]
+                leaves, nodes.threshold[node] = moved, _between(x[lefts - 1], x[lefts])
         waiting += [(node + 1, own[x <= nodes.threshold[node]]), (right, own[x > nodes.threshold[node]])]
+
+
+def _between(lower: Floats, upper: Floats) -> Floats:
+    """A threshold that parts the two. The middle of neighbouring floats can round up to the upper one."""
+    middle = (lower + upper) / 2
+    return np.where(middle < upper, middle, lower)
